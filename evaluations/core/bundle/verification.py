@@ -10,8 +10,11 @@ from pydantic import JsonValue
 
 from ..errors import Refused
 from .archive import Failed, Reader
-from .checks import CHECKS, published_commitment, published_receipt
-from .contents import MALFORMED, Contents
+from .checks import CHECKS
+from .checks.log import published_receipt
+from .checks.plan import published_commitment
+from .committed import MALFORMED
+from .contents import Contents
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from pydantic import Field, StringConstraints
 
 from evaluations import media
 from evaluations.core import limits
-from evaluations.core.bundle.contents import MALFORMED, Contents
+from evaluations.core.bundle.committed import MALFORMED
+from evaluations.core.bundle.contents import Contents
 from evaluations.core.bundle.replication import findings_of
 from evaluations.core.bundle.verification import open_bundle, verify
 from evaluations.core.canonical import canon
