@@ -17,11 +17,12 @@ from evaluations.core.records import CaseRow, OutputRow
 from evaluations.models import Rating, Study
 from evaluations.protocol.seats import invite
 from evaluations.rating import work
-from runs.exposure import exposures, runs_of
+from runs.exposure import exposures
 from runs.jobs.waiting import wait
 from runs.judging import passes
 from runs.judging.definition import Recipe, add_judge
 from runs.publishing.bundles.replicating import replicate
+from runs.same_texts import runs_of
 from runs.studies.drafts import settings_of
 from runs.studies.importing import import_outputs
 from runs.studies.launch import launch

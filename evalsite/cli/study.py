@@ -22,7 +22,7 @@ from evaluations.rubrics import newer_version_note
 from evaluations.steps import seats as steps
 from evaluations.steps.attachments import FromPaths, OnDisk
 from evaluations.steps.lifecycle import Close
-from runs.exposure import runs_of
+from runs.same_texts import runs_of
 from runs.steps.looks import TakeLooks
 from runs.steps.studies import Launch, Unblind
 from runs.steps.uploads import CreateFromFile, ReplaceFiles

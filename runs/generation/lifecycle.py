@@ -17,11 +17,12 @@ from evaluations.models import BLIND, Person, Suite
 from evaluations.protocol.log import lock_in_order
 from evaluations.suites import case_row
 
-from ..exposure import blind_to, expose, has_seen_all, remember_texts, studies_using
+from ..exposure import blind_to, expose, has_seen_all, remember_texts
 from ..jobs import batches
 from ..jobs.batches import Spending
 from ..models import Call, JudgeScore, Judging, Run, SystemVersion
 from ..models.jobs import OPEN
+from ..same_texts import studies_using
 from ..systems.definition import System
 from ..systems.personas import registry_facts
 from ..systems.versions import system_of

@@ -8,8 +8,9 @@ from evaluations.core.errors import Conflict, Refused
 from evaluations.core.wording import listed
 from evaluations.models import BLIND, Person, Study
 
-from ..exposure import blind_to, runs_of, runs_with_same_texts, studies_using
+from ..exposure import blind_to
 from ..models import Judge, Judging, Run
+from ..same_texts import runs_of, runs_with_same_texts, studies_using
 from ..studies.shared_baseline import hides_scores
 
 WHILE_BLIND = "A judge's scores stay hidden while a study of the same texts is blind."

@@ -22,12 +22,13 @@ from evaluations.models import BLIND, Case, Item, Person, State, Study, Unit
 from evaluations.protocol.log import holding
 from evaluations.suites import unfit_cases
 
-from ..exposure import blind_to, expose, outputs_as_criteria, roughly, studies_using
+from ..exposure import blind_to, expose, roughly
 from ..jobs import batches
 from ..jobs.batches import Spending
 from ..jobs.lease import Lease
 from ..models import Judge, Judging, Output, Run
 from ..providers.images import input_tokens
+from ..same_texts import outputs_as_criteria, studies_using
 from ..studies.panes import available_columns
 from ..studies.withholding import Withheld, guarded_draft
 from .access import blind_holders, why_hidden_from

@@ -17,8 +17,9 @@ from evaluations.pages.media import viewer
 from evaluations.pages.sending import send
 from evaluations.rating.addresses import Addresses
 
-from ..exposure import exposures, runs_of
+from ..exposure import exposures
 from ..models import Output
+from ..same_texts import runs_of
 from ..studies.drafts import settings_of
 from ..studies.material import Candidate, gather
 from ..studies.preview import for_draft, preview

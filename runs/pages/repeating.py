@@ -13,7 +13,8 @@ from evaluations.protocol.members import coordinators
 from evaluations.protocol.seats import returning
 from evaluations.steps.attachments import Attachments
 
-from ..exposure import blind_to, runs_of
+from ..exposure import blind_to
+from ..same_texts import runs_of
 from ..steps.repeating import RepeatOptions, RepeatStudy
 from ..studies.drafts import settings_of
 from ..studies.material import system_names

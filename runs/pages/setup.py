@@ -24,10 +24,11 @@ from evaluations.protocol.log import holding
 from evaluations.rubrics import newer_version_note, rubrics_in_place_of
 from evaluations.steps.queue import computing
 
-from ..exposure import expose, exposures, runs_of
+from ..exposure import expose, exposures
 from ..judging.access import newest_judges
 from ..judging.passes import fits
 from ..models import Judge, Run
+from ..same_texts import runs_of
 from ..steps.studies import Launch, SurveyDraft
 from ..studies.advice import AdvisedSettings, follow
 from ..studies.asides import has_conversations

@@ -21,8 +21,9 @@ from evaluations.protocol.log import holding, lock_in_order, record
 from evaluations.protocol.members import coordinators, enrol, share
 from evaluations.rubrics import hold
 
-from ..exposure import log_earlier_exposures, logging_with, remember_texts, runs_of, studies_using
+from ..exposure import log_earlier_exposures, logging_with, remember_texts
 from ..models import Declaration, Run, Setup
+from ..same_texts import runs_of, studies_using
 from .groups import unknown_route
 from .item_media import hold_item_media
 from .material import system_names, withdrawn_before

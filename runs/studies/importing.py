@@ -20,8 +20,9 @@ from evaluations.models import BLIND, Person, Study, Suite
 from evaluations.steps.attachments import Attachments
 from evaluations.suites import case_row, store_suite
 
-from ..exposure import expose, lock_with, studies_using, tie_to_cleaned
+from ..exposure import expose, lock_with, tie_to_cleaned
 from ..models import Output, Run
+from ..same_texts import studies_using
 from .pane_exposure import runs_showing_cells_of
 from .panes import packed_columns
 

@@ -25,15 +25,9 @@ from evaluations.protocol.seats import keep_links
 from evaluations.protocol.snapshots import snapshot
 from evaluations.rubrics import freeze
 
-from ..exposure import (
-    expose_cleaner,
-    expose_if_in_two,
-    exposures,
-    log_others_exposures,
-    logging_with,
-    runs_of,
-)
+from ..exposure import expose_cleaner, expose_if_in_two, exposures, log_others_exposures, logging_with
 from ..models import Judging, Key, Secret, Setup
+from ..same_texts import runs_of
 from .assistance import basis_of, helping, judge_blockers, planned_help
 from .execution import committed_execution
 from .levelling import Levelled

@@ -16,7 +16,7 @@ from evaluations.core.errors import Refused
 from evaluations.core.wording import listed
 from evaluations.models import Study
 
-from ..exposure import runs_of
+from ..same_texts import runs_of
 from .importing import keep
 from .material import Candidate, Material
 

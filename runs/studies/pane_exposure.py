@@ -16,19 +16,9 @@ from evaluations.core.content.parts import Content, Media, messages_in, plain_te
 from evaluations.core.content.stored import StoredPane, identity, loaded_panes, stored
 from evaluations.models import BLIND, Person, Study
 
-from ..exposure import (
-    CLEANED_ALIKE,
-    IN_A_DELETED_RUN,
-    asked,
-    expose,
-    exposures,
-    likeness,
-    output_hashes,
-    runs_of,
-    runs_writing,
-    tie,
-)
+from ..exposure import CLEANED_ALIKE, IN_A_DELETED_RUN, expose, exposures, tie
 from ..models import Output, Run, SeenText, ShownCell
+from ..same_texts import asked, likeness, output_hashes, runs_of, runs_writing
 from .material import Material
 from .panes import output_columns, unpacked_columns
 

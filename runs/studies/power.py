@@ -26,8 +26,8 @@ from evaluations.core.wording import counted, listed
 from evaluations.models import MediaFile, State, Study
 from evaluations.steps.base import Result
 
-from ..exposure import runs_of
 from ..models import Run
+from ..same_texts import runs_of
 from .advice import Advice, Adviser, Workload
 from .drafts import settings_of
 from .pilots import PilotStudy

@@ -22,7 +22,8 @@ from evaluations.rating.addresses import Addresses
 from evaluations.rating.screens import Progress, Work, shown
 from evaluations.suites import unfit_cases
 
-from ..exposure import exposures, outputs_as_criteria
+from ..exposure import exposures
+from ..same_texts import outputs_as_criteria
 from .material import Material, cases_taken, gather
 from .pane_checks import giveaways
 from .review import Draft

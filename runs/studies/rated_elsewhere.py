@@ -23,8 +23,8 @@ from evaluations.protocol.amendments import assign
 from evaluations.protocol.log import holding, move, record
 from evaluations.rubrics import freeze, store_rubric
 
-from ..exposure import NO_TEXT
 from ..models import Run
+from ..same_texts import NO_TEXT
 from .drafts import create_draft, delete_unused
 from .importing import import_outputs
 from .launch import content_needs, copy_out

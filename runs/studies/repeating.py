@@ -17,8 +17,9 @@ from evaluations.models import BLIND, Person, State, Study
 from evaluations.protocol.members import coordinators, share
 from evaluations.suites import case_row
 
-from ..exposure import blind_to, expose, log_earlier_exposures, logging_with, runs_of
+from ..exposure import blind_to, expose, log_earlier_exposures, logging_with
 from ..models import Declaration, Run, Setup
+from ..same_texts import runs_of
 from .drafts import create_draft, free_slug, settings_of, withdrawn_cases
 from .importing import Upload, import_outputs, keep
 from .material import system_names

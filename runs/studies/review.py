@@ -27,8 +27,8 @@ from evaluations.core.wording import counted, listed
 from evaluations.models import BLIND, State, Study
 from evaluations.suites import unfit_cases
 
-from ..exposure import outputs_as_criteria, runs_of, studies_sharing_texts, studies_using
 from ..models import Judging, Run
+from ..same_texts import outputs_as_criteria, runs_of, studies_sharing_texts, studies_using
 from .drafts import settings_of
 from .groups import Groups
 from .levelling import Levelled, idle_rules

@@ -8,7 +8,8 @@ from evaluations.protocol.log import holding, record, written_reason
 from evaluations.protocol.members import bound_copies, enrol, share
 from evaluations.protocol.seats import Invitation, free_seats, hand_out, seats_for
 
-from ..exposure import expose, exposures, log_earlier_exposures, logging_with, runs_of
+from ..exposure import expose, exposures, log_earlier_exposures, logging_with
+from ..same_texts import runs_of
 
 
 def exposure_blockers(study: Study, person: Person) -> list[Blocker]:

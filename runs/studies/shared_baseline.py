@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from evaluations.models import State, Study
 
-from ..exposure import each_cleaned, each_likeness, output_hashes, runs_of, studies_using
 from ..models import Output, Run, Setup
+from ..same_texts import each_cleaned, each_likeness, output_hashes, runs_of, studies_using
 from .material import system_names
 
 

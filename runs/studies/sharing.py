@@ -6,7 +6,7 @@ from evaluations.core.wording import listed
 from evaluations.models import Person, ShareLink, State, Study
 from evaluations.protocol.log import holding, record
 
-from ..exposure import studies_sharing_texts
+from ..same_texts import studies_sharing_texts
 from .unblinding import blind_twins
 
 

@@ -13,8 +13,8 @@ from evaluations.core.content.words import count_words
 from evaluations.core.errors import Blocker, Refused
 from evaluations.models import Person, Study
 
-from ..exposure import runs_of
 from ..models import Output, Setup
+from ..same_texts import runs_of
 from .assistance import basis_of
 from .drafts import settings_of
 from .power import Load, loads_of

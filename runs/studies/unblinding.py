@@ -15,8 +15,9 @@ from evaluations.models import BLIND, READERS, Person, Reveal, State, Study
 from evaluations.protocol.log import holding, move, record, written_reason
 from evaluations.protocol.snapshots import snapshot
 
-from ..exposure import expose, runs_of, studies_sharing_texts, studies_using
+from ..exposure import expose
 from ..models import Key, Original, Run
+from ..same_texts import runs_of, studies_sharing_texts, studies_using
 from .assistance import revealed_judge
 from .drafts import settings_of
 from .measures import measuring

@@ -11,7 +11,8 @@ from evaluations.core.content.cleaning import Cleaning
 from evaluations.core.errors import Blocker, Conflict
 from evaluations.models import Person, Study
 
-from ..exposure import blind_to, has_seen_all, runs_of
+from ..exposure import blind_to, has_seen_all
+from ..same_texts import runs_of
 from .drafts import settings_of
 from .material import Material, gather
 from .review import Draft

@@ -13,8 +13,9 @@ from evaluations.core.protocol import events
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.tables import Source, read_study_tables
 from evaluations.models import Item, Study
-from runs.exposure import IN_TWO_STUDIES, exposures, runs_of
+from runs.exposure import IN_TWO_STUDIES, exposures
 from runs.publishing.bundles.replicating import replicate
+from runs.same_texts import runs_of
 from runs.studies import drafts
 from runs.studies.launch import launch
 from runs.studies.review import Draft

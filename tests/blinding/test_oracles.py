@@ -16,12 +16,13 @@ from evaluations.protocol.members import remove_member
 from evaluations.protocol.seats import seat_holder
 from evaluations.rubrics import store_rubric
 from evaluations.suites import store_suite
-from runs.exposure import expose, exposures, runs_of
+from runs.exposure import expose, exposures
 from runs.generation.lifecycle import READING, start_run
 from runs.jobs.waiting import wait
 from runs.judging import passes
 from runs.judging.audits.sampling import Terms, draw
 from runs.models import Batch, Key, Run
+from runs.same_texts import runs_of
 from runs.studies.drafts import clone, create_draft, replace_outputs, settings_of
 from runs.studies.launch import launch
 from runs.studies.roles import add_member, take_seat

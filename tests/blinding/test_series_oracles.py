@@ -8,7 +8,8 @@ from evaluations.core.protocol import events
 from evaluations.core.records import OutputRow
 from evaluations.protocol.lifecycle import abandon
 from evaluations.protocol.members import remove_member
-from runs.exposure import exposures, runs_of
+from runs.exposure import exposures
+from runs.same_texts import runs_of
 from runs.studies import drafts
 from runs.studies.launch import launch
 from runs.studies.roles import add_member

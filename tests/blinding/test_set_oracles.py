@@ -12,9 +12,10 @@ from evaluations.core.errors import Refused
 from evaluations.core.records import OutputRow
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.rubrics import store_rubric
-from runs.exposure import exposures, runs_of
+from runs.exposure import exposures
 from runs.jobs.batches import Spending
 from runs.judging import passes
+from runs.same_texts import runs_of
 from runs.studies.drafts import clone
 from runs.studies.launch import launch
 from runs.studies.roles import add_member

@@ -15,12 +15,12 @@ from evaluations.core.wording import counted
 from evaluations.models import Study
 from evaluations.pages.access import me, posted, step
 
-from ...exposure import studies_using
 from ...generation import lifecycle
 from ...generation.planning import money
 from ...generation.summary import MEASURES, summary_for
 from ...jobs import batches
 from ...models import Run
+from ...same_texts import studies_using
 from ..spending import SpendingForm
 from .access import on_run
 

@@ -16,7 +16,7 @@ from evaluations.core.limits import MEGABYTE, megabytes
 from evaluations.core.wording import counted, listed
 from evaluations.models import Study
 
-from ...exposure import runs_of
+from ...same_texts import runs_of
 
 Row = TypeVar("Row", bound=Mapping[str, object])
 

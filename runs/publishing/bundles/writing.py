@@ -19,8 +19,8 @@ from evaluations.core.wording import listed
 from evaluations.models import RATED_ELSEWHERE, Assignment, CalibrationAnswer, Case, Rating, Study
 from evaluations.suites import case_row
 
-from ...exposure import runs_of
 from ...models import Key, Secret
+from ...same_texts import runs_of
 from ...studies.assistance import committed_judging, helping_scores
 from ...studies.execution import execution_rows
 from ...studies.measures import measuring

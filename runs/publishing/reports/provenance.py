@@ -11,8 +11,8 @@ from django.db.models import Q, QuerySet
 from evaluations.core.canonical import Keyed
 from evaluations.models import Study
 
-from ...exposure import runs_of
 from ...models import Output, Run, Secret
+from ...same_texts import runs_of
 from ...studies.drafts import settings_of
 from ...studies.execution import declared_facts, recipes
 from ...studies.material import system_names

@@ -14,7 +14,7 @@ from evaluations.core.stats.agreement import Agreement
 from evaluations.models import Assignment, Event, Person, Study
 from evaluations.protocol.lifecycle import receipt
 
-from ...exposure import runs_of
+from ...same_texts import runs_of
 from ...studies.drafts import settings_of
 from ...studies.tells import by_kind
 from ...studies.withholding import Withheld, draft_for

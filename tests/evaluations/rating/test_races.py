@@ -23,6 +23,7 @@ from evaluations.rating import work
 from evaluations.rating.crowd import seat_participant
 from evaluations.steps.attachments import Attachments
 from runs import exposure
+from runs.same_texts import runs_of
 from runs.steps import uploads
 from runs.studies import unblinding
 from runs.studies.drafts import clone
@@ -199,5 +200,5 @@ def test_a_drafts_files_are_replaced_while_someone_joins_it(by, monkeypatch):
         partial(step.run, by), lambda: stored.wait(5) and add_member(draft, colleague, "coordinator", by=by)
     )
     assert not [outcome for outcome in outcomes if isinstance(outcome, Exception)]
-    assert exposure.runs_of(draft).get().label == "o.csv" and draft.members.count() == 2
+    assert runs_of(draft).get().label == "o.csv" and draft.members.count() == 2
     assert (len(blind.every(events.Exposed)), broken_at(blind)) == (1, None)

@@ -8,7 +8,6 @@ import pytest
 
 from evaluations.core.errors import Refused
 from evaluations.models import Unit
-from runs.exposure import runs_of
 from runs.generation.lifecycle import start_run
 from runs.jobs import batches
 from runs.jobs.batches import Spending
@@ -17,6 +16,7 @@ from runs.judging.prompt import Task
 from runs.judging.scores import score_now
 from runs.models import Call
 from runs.providers.images import mark
+from runs.same_texts import runs_of
 from runs.studies.launch import launch
 from runs.systems.definition import System
 from runs.systems.versions import store_system

@@ -8,11 +8,12 @@ from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
 from evaluations.core.tables import Source, csv_lines
 from evaluations.models import Case, Person, Rating, StudyCase
-from runs.exposure import exposures, runs_of
+from runs.exposure import exposures
 from runs.jobs.batches import Spending
 from runs.jobs.waiting import wait
 from runs.judging import passes, people, results
 from runs.models import Call, JudgeScore, Judging
+from runs.same_texts import runs_of
 from runs.studies.drafts import clone, delete
 from runs.studies.launch import launch
 from tests.builders import PAIRWISE, by_quality, finished_study, make_draft, make_study

@@ -6,8 +6,9 @@ from playwright.sync_api import expect
 
 from evaluations.accounts import add_person
 from evaluations.models import Study, Suite
-from runs.exposure import expose, exposures, runs_of
+from runs.exposure import expose, exposures
 from runs.models import Output, Run
+from runs.same_texts import runs_of
 from runs.studies.drafts import clone, settings_of
 from runs.studies.launch import launch
 from tests.api_client import Api

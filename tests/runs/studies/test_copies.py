@@ -15,9 +15,9 @@ from evaluations.models import Study
 from evaluations.protocol.members import remove_member
 from evaluations.protocol.seats import seat_holder
 from evaluations.steps.queue import perform_later
-from runs.exposure import runs_of
 from runs.jobs.waiting import wait
 from runs.models import Batch
+from runs.same_texts import runs_of
 from runs.steps.studies import Launch
 from runs.studies.drafts import clone, create_draft, settings_of
 from runs.studies.importing import import_outputs

@@ -7,7 +7,8 @@ from evaluations.core.records import CaseRow, OutputRow
 from evaluations.models import Study
 from evaluations.protocol.members import remove_member
 from evaluations.protocol.seats import seat_holder
-from runs.exposure import expose, exposures, runs_of
+from runs.exposure import expose, exposures
+from runs.same_texts import runs_of
 from runs.studies.importing import import_outputs
 from runs.studies.launch import launch
 from runs.studies.roles import add_member, take_seat

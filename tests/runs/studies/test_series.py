@@ -15,9 +15,9 @@ from evaluations.core.protocol import events
 from evaluations.models import Item, Study
 from evaluations.protocol import amendments, seats
 from evaluations.rubrics import store_rubric
-from runs.exposure import runs_of
 from runs.judging.access import why_hidden
 from runs.models import Run
+from runs.same_texts import runs_of
 from runs.studies import drafts
 from runs.studies.launch import launch
 from runs.studies.looks import take_looks

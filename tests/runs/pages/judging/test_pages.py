@@ -4,11 +4,11 @@ from django.urls import reverse
 from evaluations.accounts import add_person
 from evaluations.analysis.closing import close
 from evaluations.rubrics import default_version
-from runs.exposure import runs_of
 from runs.jobs.waiting import wait
 from runs.jobs.workers import working
 from runs.judging import passes
 from runs.models import Audit, Judging
+from runs.same_texts import runs_of
 from runs.studies.unblinding import unblind
 from tests.browsing import assert_accessible, sign_in
 from tests.builders import PAIRWISE, answers, finished_study, make_study

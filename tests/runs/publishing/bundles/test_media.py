@@ -16,10 +16,10 @@ from evaluations.core.bundle.archive import Reader, Writer
 from evaluations.core.bundle.media import media_name
 from evaluations.core.errors import Refused
 from evaluations.models import Item, MediaFile, Study
-from runs.exposure import runs_of
 from runs.publishing.bundles import with_media
 from runs.publishing.bundles.copying_media import stored_copies
 from runs.publishing.bundles.stored import store_bundle
+from runs.same_texts import runs_of
 from runs.studies import drafts
 from runs.studies.launch import launch
 from tests.builders import work_here
