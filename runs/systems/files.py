@@ -5,12 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from evaluations.core import limits
 from evaluations.core.errors import Refused, refuse_if
 from evaluations.core.reading.decoding import find_encoding
-from evaluations.core.reading.documents import load_yaml, validated
+from evaluations.core.reading.documents import EditableDumper, dump_yaml, load_yaml, validated
 from evaluations.core.tables import Source
 
 from .definition import System
@@ -57,18 +55,6 @@ def _attached(files: dict[Any, Any], opener: Opener, where: str) -> dict[Any, An
     return attached
 
 
-class _Dumper(yaml.SafeDumper):
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        style = '"' if re.search("[\x85\u2028\u2029]", data) else "|" if "\n" in data else None
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-_Dumper.add_representer(str, _Dumper.represent_str)
-
-
 def system_yaml(system: System) -> str:
     """Read back, it has the same hash."""
-    return yaml.dump(system.as_json(), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return dump_yaml(system.as_json(), EditableDumper)

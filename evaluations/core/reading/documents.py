@@ -41,18 +41,31 @@ class Document(pydantic.BaseModel):
 D = TypeVar("D", bound=pydantic.BaseModel)
 
 
-class _Dumper(yaml.SafeDumper):
+class Dumper(yaml.SafeDumper):
+    lines_style: str | None = None
+
     def represent_str(self, data: str) -> yaml.ScalarNode:
+        style = self.lines_style if "\n" in data else None
         # Outside double quotes these count as line breaks, and would come back as spaces.
-        style = '"' if re.search("[\x85\u2028\u2029]", data) else None
+        if re.search("[\x85\u2028\u2029]", data):
+            style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 
-_Dumper.add_representer(str, _Dumper.represent_str)
+Dumper.add_representer(str, Dumper.represent_str)
 
 
-def dump_yaml(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+class EditableDumper(Dumper):
+    """For a file that a person goes on with: a text's lines as they are, and no aliases."""
+
+    lines_style = "|"
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def dump_yaml(value: Any, dumper: type[Dumper] = Dumper) -> str:
+    return yaml.dump(value, Dumper=dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
 def validated(model: type[D], value: Any, where: str) -> D:

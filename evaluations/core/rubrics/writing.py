@@ -1,27 +1,18 @@
 """A rubric as YAML that a person can edit, and that reads back to the same content."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import yaml
 
+from ..reading.documents import EditableDumper, dump_yaml
 from .dimension import Dimension
 from .rubric import Rubric
 
 
-class _Dumper(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
+class _Dumper(EditableDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
-
-
-def _text(dumper: _Dumper, text: str) -> yaml.Node:
-    # Outside double quotes PyYAML writes these as line breaks, and reads them back as something else.
-    style = '"' if re.search("[\x85\u2028\u2029]", text) else "|" if "\n" in text else None
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
 def _mapping(dumper: _Dumper, mapping: dict[Any, Any]) -> yaml.Node:
@@ -29,7 +20,6 @@ def _mapping(dumper: _Dumper, mapping: dict[Any, Any]) -> yaml.Node:
     return dumper.represent_mapping("tag:yaml.org,2002:map", mapping, flow_style=on_one_line)
 
 
-_Dumper.add_representer(str, _text)
 _Dumper.add_representer(dict, _mapping)
 
 
@@ -49,7 +39,7 @@ def _written(dimension: Dimension) -> dict[str, object]:
 
 
 def document_yaml(document: Mapping[str, object]) -> str:
-    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+    return dump_yaml(document, _Dumper)
 
 
 def as_yaml(rubric: Rubric) -> str:
