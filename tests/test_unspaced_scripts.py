@@ -16,7 +16,7 @@ from evaluations.core.stats.tells import find_tells
 from evaluations.models import Reveal
 from runs.generation import summary_script
 from runs.generation.summary import summary
-from runs.studies.power import loads_of
+from runs.studies.loads import loads_of
 from runs.studies.review import Draft
 from tests.builders import answers, make_draft, make_study
 from tests.bundling import bundled, failures, finish, unpacked

@@ -7,7 +7,7 @@ import click
 from evaluations.core.errors import Refused, overridden
 from evaluations.models import Person, Study
 from runs.jobs.batches import Spending
-from runs.judging import passes
+from runs.judging import estimating, passes
 from runs.judging.access import judge_named
 from runs.models import Judge
 from runs.studies.assistance import basis_of, helping, judge_warnings
@@ -35,12 +35,12 @@ def _at_a_terminal() -> bool:
 def show_estimate(study: Study, by: Person, as_json: bool, money: dict[str, float]) -> None:
     spending = Spending.of(None, **money)
     if judging := helping(study, _basis(study, by)):
-        nothing = passes.estimate((), spending)
+        nothing = estimating.estimate((), spending)
         begun = (
             f"{judging.judge} has been started on this draft, as {judging}. A launch starts no more calls."
         )
         return reply(as_json, nothing.model_dump(), begun)
-    estimate = passes.estimate_pass(_named_judge(study, by), study, spending)
+    estimate = estimating.estimate_pass(_named_judge(study, by), study, spending)
     return reply(as_json, estimate.model_dump(), str(estimate))
 
 
@@ -49,7 +49,7 @@ def judge_draft(study: Study, by: Person, money: dict[str, float], *, yes: bool)
     basis, asking = _basis(study, by), not yes and _at_a_terminal()
     if not (judging := helping(study, basis)):
         chosen, spending = _named_judge(study, by), Spending.of(None, **money)
-        note(f"{chosen} scores every case first: {passes.estimate_pass(chosen, study, spending)}")
+        note(f"{chosen} scores every case first: {estimating.estimate_pass(chosen, study, spending)}")
         if asking and not click.confirm("Make these calls?", err=True):
             raise Refused("No model was called, and the study is still a draft.")
         judging = passes.start(chosen, study, by=by, spending=spending)

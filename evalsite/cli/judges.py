@@ -18,7 +18,9 @@ from runs.jobs.batches import Spending
 from runs.judging import passes, people
 from runs.judging.access import judge_named, judging_named
 from runs.judging.definition import add_from_file, judge_json, warnings
+from runs.judging.estimating import estimate_pass
 from runs.judging.results import score_table, summary
+from runs.judging.status import status_of
 from runs.models import Judge, Judging
 from runs.studies.study_file import named_runs
 
@@ -50,7 +52,7 @@ def add(by: Person, as_json: bool, file: Path) -> None:
 def list_judges(by: Person, as_json: bool) -> None:
     """List your judges' versions, and what they have judged."""
     judges = list(Judge.objects.usable_by(by))
-    judgings = [passes.status(judging, by) for judging in Judging.objects.visible_to(by)]
+    judgings = [status_of(judging, by) for judging in Judging.objects.visible_to(by)]
     rows = (
         (j, j.definition["model"], j.definition["parameters"]["temperature"], j.rubric_version)
         for j in judges
@@ -86,7 +88,7 @@ def run(
         raise Refused("Give either --study SLUG or --run RUN.")
     chosen, spending = judge_named(by, name), Spending(**money)
     target = coordinated_study(by, slug) if slug else named_runs([key or ""], by)[0]
-    estimate = passes.estimate_pass(chosen, target, spending)
+    estimate = estimate_pass(chosen, target, spending)
     note(estimate.warning)
     if dry_run:
         return reply(as_json, estimate.model_dump(), str(estimate))
@@ -105,7 +107,7 @@ def _see_through(judging: Judging, by: Person, as_json: bool) -> None:
 
 def _show(judging: Judging, by: Person, as_json: bool) -> None:
     judging.target.refresh_from_db()
-    now = passes.status(judging, by)
+    now = status_of(judging, by)
     lines = [f"{judging}: {judging.judge} has judged {now.done:,} of {now.total:,} in {now.target}."]
     lines.append(
         counted(now.tokens, "token") + ("." if now.cost is None else f", costing {money(now.cost)}.")
@@ -133,7 +135,7 @@ def _show(judging: Judging, by: Person, as_json: bool) -> None:
 def show(by: Person, as_json: bool, key: str, out: Path | None, votes: bool) -> None:
     """Show where a judging stands and, unless a study is blind, each system's means."""
     judging = judging_named(by, key)
-    now = passes.status(judging, by)
+    now = status_of(judging, by)
     note(now.notice, now.stopped)
     note(*(f"{each.count:,} failed: {each.cause}" for each in now.failures))
     if out:

@@ -1,7 +1,7 @@
 """Choosing among an unblinded study's cases, and putting them in order. Pages, the API and commands all ask here."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -15,11 +15,11 @@ from ..core.results.case_values import CaseValues
 from ..core.results.results import Results
 from ..core.rubrics.outcome import Outcome
 from ..core.stats.results import SIGN
-from ..core.stats.slices import Column, Slice, slices
+from ..core.stats.slices import Column, Slice, slice_name, slices
 from ..core.wording import listed
 from ..models import Item, Study
 from ..replies import Reply
-from .case_index import CaseIndex, case_cells, case_index, case_values, cut, own_cases, written
+from .case_index import CaseIndex, case_cells, case_index, case_values, cut, written
 
 LONGEST_SEARCH = 200
 
@@ -54,13 +54,31 @@ def _unknown(field: str, given: str, known: Sequence[str]) -> InvalidFields:
     return InvalidFields({field: f"This study has no {quoted(given)}. {choice}"})
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cases:
     """Those of one study, as a filter has them. It refuses a name that the study lacks."""
 
     study: Study
     results: Results
     asked: CaseFilter
+
+    def drop_unknown(self) -> dict[str, str]:
+        """Takes what the study lacks out of the filter, and says why, by field. Call it before all else."""
+        checks: dict[str, Callable[[], object]] = {
+            "system": lambda: self.system,
+            "where": lambda: self._slice,
+            "question": lambda: self.outcome,
+            "answer": lambda: self._answered,
+        }
+        problems: dict[str, str] = {}
+        for name, check in checks.items():
+            try:
+                if getattr(self.asked, name):
+                    check()
+            except InvalidFields as unknown:
+                problems |= unknown.fields
+                self.asked = self.asked.model_copy(update={name: ""})
+        return problems
 
     @cached_property
     def index(self) -> CaseIndex:
@@ -156,13 +174,15 @@ class Cases:
         return columns
 
     def _chosen(self, system: str) -> list[int]:
-        kept = [*self._kept, *([self._answered(system)] if self.asked.answer else [])]
+        kept = [*self._kept, *([set(self._answered.get(system, ()))] if self.asked.answer else [])]
         return sorted(set.intersection(*kept)) if kept else list(range(len(self.index.ids)))
 
-    def _answered(self, system: str) -> set[int]:
+    @cached_property
+    def _answered(self) -> dict[str, list[int]]:
+        """By system."""
         for word, systems in self.values.answers.items():
             if word.casefold() == self.asked.answer.casefold():
-                return set(systems.get(system, ()))
+                return systems
         raise _unknown("answer", self.asked.answer, list(self.values.answers))
 
     @cached_property
@@ -170,16 +190,17 @@ class Cases:
         """By each filter that is the same for every system."""
         asked = self.asked
         return [
-            *([set(self._sliced())] if asked.where else []),
+            *([set(self._slice)] if asked.where else []),
             *([set(self.values.disputed)] if asked.disagreement else []),
             *([set(self.index.commented)] if asked.comments else []),
             *([set(self._searched())] if asked.search.strip() else []),
         ]
 
-    def _sliced(self) -> list[int]:
+    @cached_property
+    def _slice(self) -> list[int]:
         """Only by a stored column: a reader with a link could otherwise try values of one that is not shown."""
         every = {
-            f"{name}={value}": cases
+            slice_name(name, value): cases
             for name, column in self.index.columns.items()
             for value, cases in column.items()
         }
@@ -197,7 +218,7 @@ class Cases:
         lookup, wanted = ("icontains", text) if text.isascii() else ("regex", either)
         items = Item.objects.filter(case__study=self.study, **{f"text__{lookup}": wanted})
         rows = {
-            *own_cases(self.study).filter(**{f"prompt__{lookup}": wanted}).values_list("pk", flat=True),
+            *self.study.own_cases.filter(**{f"prompt__{lookup}": wanted}).values_list("pk", flat=True),
             *items.values_list("case", flat=True),
         }
         folded, cases = text.casefold(), enumerate(zip(self.index.ids, self.index.rows, strict=True))

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from django.db.models import QuerySet
 from pydantic import TypeAdapter, with_config
 
 from ..core.reading import cells
-from ..core.results.case_values import WHEN_USED, CaseValues
+from ..core.records import WHEN_USED
+from ..core.results.case_values import CaseValues
 from ..core.results.evidence import Evidence
 from ..core.rubrics.scoring import answer_words
 from ..core.stats.slices import Column, by_quartile, by_value
-from ..models import StoredCases, Study, StudyCase
+from ..models import StoredCases, Study
 from . import evidence
 
 Part = TypeVar("Part")
@@ -56,16 +56,11 @@ def written(study: Study) -> dict[int, str]:
     return _part(study, WRITTEN, _WRITTEN)
 
 
-def own_cases(study: Study) -> QuerySet[StudyCase]:
-    """Without the attention checks."""
-    return study.cases.filter(case__isnull=False)
-
-
 def case_cells(study: Study, ids: Sequence[str]) -> dict[str, list[str]]:
     """Every column of the cases, with a cell for each of the ids."""
     numbers = {case_id: number for number, case_id in enumerate(ids)}
     columns: dict[str, list[str]] = defaultdict(lambda: [""] * len(ids))
-    rows = own_cases(study).values_list("case__case_id", "case__domain", "case__provenance", "case__extra")
+    rows = study.own_cases.values_list("case__case_id", "case__domain", "case__provenance", "case__extra")
     for case_id, domain, provenance, extra in rows.iterator(evidence.CHUNK):
         for name, cell in (("domain", domain), ("provenance", provenance), *sorted(extra.items())):
             if cell:
@@ -108,7 +103,7 @@ def case_parts(study: Study, read: Evidence) -> list[StoredCases]:
     """Unsaved."""
     from ..core.results.tabulating import tabulated  # Loads numpy and scipy.
 
-    rows = dict(sorted(own_cases(study).values_list("case__case_id", "pk")))
+    rows = dict(sorted(study.own_cases.values_list("case__case_id", "pk")))
     ids, numbers = list(rows), {case_id: number for number, case_id in enumerate(rows)}
     columns = {name: cut(column) for name, column in case_cells(study, ids).items()}
     said: dict[int, str] = defaultdict(str)

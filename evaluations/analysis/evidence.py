@@ -134,7 +134,7 @@ def _places_give_away(study: Study) -> bool:
     Each seat has each system, or each pair of systems, in each place equally often, so each place but the last
     gives an equation. A few sort the units of a few cases, and many show how wide the margin is.
     """
-    cases = study.cases.filter(case__isnull=False).count()
+    cases = study.own_cases.count()
     units = Unit.objects.filter(case__study=study, reference__isnull=True).count()
     if study.route_by:
         return units > cases  # Each group gives equations of its own, over fewer cases.

@@ -154,7 +154,7 @@ def _comparison(study: Study) -> Table:
 
 
 def _cases(study: Study) -> Table:
-    panes = study.cases.filter(case__isnull=False).order_by("case").values_list("panes", flat=True)
+    panes = study.own_cases.order_by("case").values_list("panes", flat=True)
     return with_panes(cases_file(study), panes)
 
 

@@ -68,9 +68,7 @@ def _evidence(study: Study) -> Evidence:
 
 def _judged(study: Study) -> JudgeValues:
     revealed = RevealedJudge.objects.get(study=study)
-    cases = set(revealed.cases).difference(
-        study.cases.filter(withdrawn=True).values_list("case__case_id", flat=True)
-    )
+    cases = set(revealed.cases).difference(study.withdrawn_ids)
     if study.primary.comparative:
         return JudgeValues(cases, [Vote(*row) for row in revealed.rows])
     return JudgeValues(cases, [Score(*row) for row in revealed.rows])

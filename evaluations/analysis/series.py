@@ -14,7 +14,7 @@ from ..core.stats.results import MarginVerdict, Pair
 from ..models import READERS, Person, Study
 from ..replies import Reply
 from . import evidence
-from .case_index import case_index, case_values, own_cases
+from .case_index import case_index, case_values
 from .results import caveats, results_of
 
 NEW_BASELINE = (
@@ -80,7 +80,7 @@ class Round:
     @cached_property
     def _cases(self) -> dict[str, int]:
         """By its id, a hash that a case has in each study."""
-        rows = own_cases(self.study).values_list("case__case_id", "prompt", "parts")
+        rows = self.study.own_cases.values_list("case__case_id", "prompt", "parts")
         return {row[0]: hash(repr(row)) for row in rows.iterator(evidence.CHUNK)}
 
     @cached_property

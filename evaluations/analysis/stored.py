@@ -4,10 +4,11 @@ from functools import cache
 from importlib.metadata import version
 
 from django.utils import timezone
-from pydantic import ConfigDict, TypeAdapter
+from pydantic import TypeAdapter
 
 from ..analysis.disputes import Dispute, disputes_among
 from ..core import stages
+from ..core.records import WHEN_USED
 from ..core.stats.agreement import Agreement
 from ..core.stats.rater_results import RaterQuality
 from ..models import StoredFigures, Study
@@ -16,10 +17,9 @@ from .agreement import agreement_of, study_agreement
 from .quality import rater_qualities
 from .results import results_of, stored_results
 
-_WHEN_USED = ConfigDict(defer_build=True)
-AGREEMENT = TypeAdapter(dict[str, Agreement], config=_WHEN_USED)
-QUALITIES = TypeAdapter(dict[str, RaterQuality], config=_WHEN_USED)
-DISPUTES = TypeAdapter(list[Dispute], config=_WHEN_USED)
+AGREEMENT = TypeAdapter(dict[str, Agreement], config=WHEN_USED)
+QUALITIES = TypeAdapter(dict[str, RaterQuality], config=WHEN_USED)
+DISPUTES = TypeAdapter(list[Dispute], config=WHEN_USED)
 
 
 @cache

@@ -4,9 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, NotRequired, TypedDict
 
+from pydantic import ConfigDict
+
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Winner = Literal["a", "b", "tie"]
 LEAN = {"a": -1.0, "tie": 0.0, "b": 1.0}
+WHEN_USED = ConfigDict(defer_build=True)
+"""So that importing a module does not build its validators."""
 SECOND_PASS = "#2"
 """Ends a judge's name where it saw a pair again in the other order: a table has each rater's vote once."""
 

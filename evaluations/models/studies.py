@@ -1,6 +1,6 @@
 """A study, its people and its protocol log."""
 
-from typing import TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from django.db import models
 from django.urls import reverse
@@ -16,6 +16,9 @@ from ..core.rubrics.rubric import Rubric
 from .materials import RubricVersion, Suite
 from .media import MediaFile
 from .people import Person
+
+if TYPE_CHECKING:
+    from .plans import StudyCase
 
 E = TypeVar("E", bound=LogEvent)
 
@@ -110,6 +113,15 @@ class Study(models.Model):
         return BlindSettings.model_validate(self.settings)
 
     @property
+    def own_cases(self) -> "models.QuerySet[StudyCase]":
+        """Without the attention checks."""
+        return self.cases.filter(case__isnull=False)
+
+    @property
+    def withdrawn_ids(self) -> list[str]:
+        return list(self.cases.filter(withdrawn=True).values_list("case__case_id", flat=True))
+
+    @property
     def needs(self) -> list[str]:
         return self.content_needs.split()
 
@@ -124,7 +136,7 @@ class Study(models.Model):
             return False
         if {IMAGE, AUDIO}.isdisjoint(self.needs):
             return True
-        texts = self.cases.filter(case__isnull=False).values_list("items__text", flat=True)
+        texts = self.own_cases.values_list("items__text", flat=True)
         return any(text not in MEDIA_TEXTS for text in texts.distinct()[: len(MEDIA_TEXTS) + 1])
 
     @property

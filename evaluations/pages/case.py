@@ -12,7 +12,6 @@ from django.utils.module_loading import import_string
 
 from ..analysis import evidence
 from ..analysis.case_choice import Cases
-from ..analysis.case_index import own_cases
 from ..core.content.panes import Panes
 from ..core.content.parts import MEDIA_TEXTS, Content, Pane, messages_in
 from ..core.content.stored import loaded_panes
@@ -26,6 +25,7 @@ from ..core.rubrics.rubric import TOTAL, Rubric
 from ..core.rubrics.scoring import Answers, answer_words, points
 from ..core.rubrics.sets import of_output
 from ..core.rubrics.subject import UNBOUND, Subject
+from ..core.stats.slices import slice_name
 from ..models import Item, Reveal, Study, StudyCase
 from ..protocol.subjects import subjects_of
 from ..rating.addresses import Addresses
@@ -146,7 +146,7 @@ def _neighbours(cases: Cases, shown: StudyCase) -> dict[str, object]:
     """Its slices, and where it stands in the list that it was opened from."""
     number, order = cases.index.rows.index(shown.pk), cases.numbers
     kinds = [
-        (f"{name}={value}", name, value)
+        (slice_name(name, value), name, value)
         for name, column in cases.index.columns.items()
         for value, own in column.items()
         if value and number in own
@@ -165,7 +165,7 @@ def _neighbours(cases: Cases, shown: StudyCase) -> dict[str, object]:
 @reading
 def case(request: HttpRequest, reader: Reader, results: Results, key: str) -> HttpResponse:
     study, rubric = reader.study, reader.study.rubric
-    shown = get_object_or_404(own_cases(study).select_related("case"), key=key)
+    shown = get_object_or_404(study.own_cases.select_related("case"), key=key)
     cases, _ = asked_cases(request, study, results)
     revealed = Reveal.objects.filter(item__case=shown).select_related("item")
     reveals = {r.item_id: r for r in sorted(revealed, key=lambda r: (not r.is_baseline, r.system, r.trial))}

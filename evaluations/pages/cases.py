@@ -7,9 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 
 from ..analysis.case_choice import CaseFilter, Cases
 from ..analysis.results import results_of
-from ..core.errors import InvalidFields
 from ..core.results.results import Results
-from ..core.stats.slices import Slice
+from ..core.stats.slices import Slice, slice_name
 from ..models import Study, StudyCase
 from ..presenters import cases_download
 from .access import coordinating
@@ -39,17 +38,9 @@ def asked_cases(request: HttpRequest, study: Study, results: Results) -> tuple[C
         comments=bool(given.get("comments")),
         order="best" if given.get("order") == "best" else "id" if given.get("order") == "id" else "worst",
     )
-    problems: list[str] = []
-    while True:
-        cases = Cases(study, results, asked)
-        try:
-            cases.numbers  # noqa: B018
-        except InvalidFields as unknown:
-            asked = asked.model_copy(update={unknown.field: ""})
-            # The form sends the last question's answer along with another question.
-            problems += unknown.fields.values() if unknown.field != "answer" else ()
-        else:
-            return cases, problems
+    cases = Cases(study, results, asked)
+    # The form sends the last question's answer along with another question.
+    return cases, [problem for name, problem in cases.drop_unknown().items() if name != "answer"]
 
 
 def case_rows(cases: Cases, numbers: Sequence[int], systems: Sequence[str] = ()) -> list[Row]:
@@ -90,9 +81,9 @@ def case_list(request: HttpRequest, reader: Reader, results: Results) -> HttpRes
         systems = [cases.system, *cases.others(cases.system)][:MOST_SYSTEMS_SHOWN]
     columns = {
         name: [
-            (f"{name}={value}", value)
+            (slice_name(name, value), value)
             for place, value in enumerate(column)
-            if place < OFFERED_VALUES or f"{name}={value}" == cases.asked.where
+            if place < OFFERED_VALUES or slice_name(name, value) == cases.asked.where
         ]
         for name, column in cases.index.columns.items()
     }

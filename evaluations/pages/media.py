@@ -64,7 +64,7 @@ def _flag(study: Study, key: str, at: Addresses) -> None:
 
 def _case(study: Study, key: str, at: Addresses) -> None:
     if study.is_unblinded:
-        shown_case(get_object_or_404(study.cases, case__isnull=False, key=key), at)
+        shown_case(get_object_or_404(study.own_cases, key=key), at)
 
 
 def _output(study: Study, key: str, at: Addresses) -> None:

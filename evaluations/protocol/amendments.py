@@ -3,126 +3,53 @@
 A moved case keeps the order and sides that the secret gave it, so no amendment needs to know a system.
 """
 
-import secrets
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from functools import cache
 from heapq import nsmallest
 from itertools import chain, groupby, zip_longest
 from operator import attrgetter
-from sys import intern
 
-from django.db.models import F, Q
+from django.db.models import Q
 
 from ..accounts import clean_name
-from ..bulk import insert
 from ..core.canonical import Keyed
 from ..core.errors import Refused
 from ..core.protocol import events
-from ..core.protocol.designs import design_for
-from ..core.protocol.plan import queued, turned
 from ..core.protocol.routing import lacking
-from ..core.protocol.units import Task, seat_name
-from ..core.stages import PLANNING, STORING, stage
+from ..core.protocol.units import seat_name
 from ..core.wording import counted
 from ..models import (
     BLIND,
     OPEN,
-    TURNS_A_LOOK,
     Assignment,
     Exclusion,
     Person,
-    Rating,
     Seat,
     State,
     Study,
-    Unit,
 )
 from .lifecycle import reopen
 from .log import holding, record, written_reason
 from .looks import call_for_look
+from .queues import Holding, give, holders_by_case, holding_plan, holdings_of, release, up_to
 from .seats import seat_named, take_out
-from .snapshots import snapshot
 from .tags import in_words, known_tags, set_tags
-
-BATCH = 500
 
 # In one step. It cannot be undone, so a slip of the finger must not plan thousands.
 MOST_MORE_RATINGS = 20
 
 
-@dataclass(slots=True)
-class Holding:
-    """One seat's assignments on one case, in the plan's order."""
-
-    seat: Seat
-    case_key: str
-    case_id: str
-    look: int
-    tag: str | None
-    tasks: list[Task] = field(default_factory=list)
-    assignments: list[int] = field(default_factory=list)
-    rated: int = 0
-    counts: bool = True
-
-
-def assign(
-    queues: Iterable[tuple[Seat, Iterable[Task], int]], units: Mapping[str, int], looks: Mapping[str, int]
-) -> None:
-    """Give each seat its tasks, in the places after the given one. Both maps are by unit."""
-
-    def rows() -> Iterator[tuple[object, ...]]:
-        for seat, tasks, after in queues:
-            look = 0
-            for position, (unit, order) in enumerate(tasks, after + 1):
-                look = looks.get(unit, look)  # An attention check goes with the task before it.
-                yield (
-                    secrets.token_hex(12),
-                    seat.pk,
-                    units[unit],
-                    order,
-                    position,
-                    look * TURNS_A_LOOK + position,
-                )
-
-    insert(Assignment, ["key", "seat", "unit", "order", "position", "turn"], rows())
-
-
-@contextmanager
-def _holding_plan(study: Study, *, to: str) -> Iterator[dict[Seat, list[Holding]]]:
-    """As `holding`, with every seat's cases, which are read before raters have to wait.
-
-    `rated` then tells only whether a case is begun. After a stop, the cases beyond it are left out.
-    """
-    before = snapshot(study, *OPEN, to=to)
-    stage(PLANNING)
-    plan = {seat: _holdings(seat) for seat in study.seats.all()}
-    stage(STORING)
-    with holding(study, *OPEN, to=to):
-        if before.amended():
-            plan = {seat: _holdings(seat) for seat in study.seats.all()}
-        late = Rating.objects.filter(pk__gt=before.rating, assignment__seat__study=study)
-        begun = set(late.values_list("assignment__seat", "assignment__unit__case__key"))
-        stop = study.stopped_at
-        for seat, holdings in plan.items():
-            holdings[:] = _up_to(stop, holdings)
-            for held in holdings:
-                held.rated += (seat.pk, held.case_key) in begun
-        yield plan
-
-
 def add_rater(study: Study, *, by: Person, name: str = "", tags: Sequence[str] = ()) -> Seat:
     """A new seat takes over cases that others have not begun, until the loads are even in each of its groups."""
     name, tags = clean_name(name, "A rater's name", 200), known_tags(study, tags, needed=True)
-    with _holding_plan(study, to="take another rater") as plan:
+    with holding_plan(study, to="take another rater") as plan:
         others = {other: plan[other] for other in study.seats.filter(retired=False)}
         seat = _new_seat(study, tags, by, name)
         groups: Sequence[str | None] = tags or [None]
         taken = [held for tag in groups for held in _a_share_of(others, tag)]
-        moves = _give(study, {seat: taken})
-        _release(taken, Exclusion.REPLACED)
+        moves = give(study, {seat: taken})
+        release(taken, Exclusion.REPLACED)
         record(study, events.RaterAdded(rater=seat.pseudonym, moves=moves), by=by)
         seat.refresh_from_db()
         return seat
@@ -154,7 +81,7 @@ def reassign(
     """
     with holding(study, *OPEN, to="hand work on"):
         quitter = seat_named(study, rater)
-        unfinished = [held for held in _holdings(quitter) if held.rated < len(held.tasks)]
+        unfinished = [held for held in holdings_of(quitter) if held.rated < len(held.tasks)]
         if not unfinished and by:
             raise Refused(f"{rater} has no unfinished case to hand on.")
         reason = written_reason(reason)
@@ -170,7 +97,7 @@ def exclude_rater(
     reason = written_reason(reason, "excluding a rater")
     with holding(study, *BLIND, to="exclude a rater"):
         seat = seat_named(study, rater)
-        held = [held for held in _holdings(seat) if held.counts]
+        held = [held for held in holdings_of(seat) if held.counts]
         if seat.excluded or not any(h.rated for h in held):
             raise Refused(f"{rater} has no ratings in the figures. To replace a rater, hand their work on.")
         if Study.objects.filter(pk=study.pk, state=State.CLOSED).exists():
@@ -181,7 +108,7 @@ def exclude_rater(
 
 def raise_ratings(study: Study, ratings: int, *, by: Person) -> list[Seat]:
     """Have every output rated more often, by seats that have not seen its case. Returns the seats added."""
-    with _holding_plan(study, to="take more ratings") as plan:
+    with holding_plan(study, to="take more ratings") as plan:
         study.refresh_from_db(fields=["ratings_per_output"])
         now = study.ratings_per_output
         if not now < ratings <= now + MOST_MORE_RATINGS:
@@ -190,13 +117,13 @@ def raise_ratings(study: Study, ratings: int, *, by: Person) -> list[Seat]:
             )
         takers, given = _Takers(study, by), defaultdict[Seat, list[Holding]](list)
         cases = Keyed.from_seed(study.blind_settings.seed).shuffled(
-            _by_case(plan).values(), "raise/v1", name=lambda h: h[0].case_id
+            holders_by_case(plan).values(), "raise/v1", name=lambda h: h[0].case_id
         )
         for holdings in cases:
             counting = [held for held in holdings if held.counts]
             for extra, seat in enumerate(takers.of(holdings, ratings - len(counting) if counting else 0)):
                 given[seat].append(counting[-1 - extra % len(counting)])
-        moves = _give(study, given, copied=True)
+        moves = give(study, given, copied=True)
         study.ratings_per_output = ratings
         study.save(update_fields=["ratings_per_output"])
         record(study, events.RatingsRaised(ratings_per_output=ratings, moves=moves), by=by)
@@ -205,19 +132,19 @@ def raise_ratings(study: Study, ratings: int, *, by: Person) -> list[Seat]:
 
 def resend_flagged(study: Study, *, by: Person, case_id: str = "", reason: str = "") -> list[Seat]:
     """Give each flagged case, or just the one named, to another rater in its flagger's place. Returns who got one."""
-    with _holding_plan(study, to="send flagged items out again") as plan:
+    with holding_plan(study, to="send flagged items out again") as plan:
         flags = Assignment.objects.filter(seat__study=study, flagged=True, excluded="")
         flagged = set(flags.values_list("seat", "unit__case__key"))
         takers, given = _Takers(study, by), defaultdict[Seat, list[Holding]](list)
-        for key, holdings in sorted(_by_case(plan).items()):
+        for key, holdings in sorted(holders_by_case(plan).items()):
             again = [h for h in holdings if (h.seat.pk, key) in flagged and case_id in ("", h.case_id)]
             for held, seat in zip(again, takers.of(holdings, len(again)), strict=True):
                 given[seat].append(held)
         if not given:
             where = f' in the case "{case_id}"' if case_id else ""
             raise Refused(f"No flag{where} stands in a rating's place, so there is nothing to send out.")
-        moves = _give(study, given)
-        _release(list(chain.from_iterable(given.values())), Exclusion.REPLACED)
+        moves = give(study, given)
+        release(list(chain.from_iterable(given.values())), Exclusion.REPLACED)
         record(study, events.FlagsResent(moves=moves, reason=written_reason(reason)), by=by)
         return list(study.seats.filter(pseudonym__in=[move.to for move in moves]))
 
@@ -225,7 +152,7 @@ def resend_flagged(study: Study, *, by: Person, case_id: str = "", reason: str =
 def withdraw_case(study: Study, case_id: str, *, by: Person, reason: str = "") -> None:
     """Take a broken case out of the plan and the figures. Its ratings are kept."""
     with holding(study, *OPEN, to="withdraw a case"):
-        live = study.cases.filter(case__isnull=False, withdrawn=False)
+        live = study.own_cases.filter(withdrawn=False)
         named = Q(case__case_id=case_id) | Q(key=case_id)
         case = live.filter(named).first() if case_id.isprintable() else None
         if case is None:
@@ -237,10 +164,6 @@ def withdraw_case(study: Study, case_id: str, *, by: Person, reason: str = "") -
         record(study, events.CaseWithdrawn(case=case.key, reason=written_reason(reason)), by=by)
         if study.has_looks:
             call_for_look(study)
-
-
-def _up_to(stop: int, holdings: Iterable[Holding]) -> list[Holding]:
-    return [held for held in holdings if not stop or held.look <= stop]
 
 
 def _looks_in_turn(holdings: Sequence[Holding]) -> list[Holding]:
@@ -264,17 +187,17 @@ def _hand_on(
         raise Refused(
             "Work is split by tag into new seats, and only where cases go to raters by tag. Name no rater to take it."
         )
-    due = _up_to(study.stopped_at, cases)
+    due = up_to(study.stopped_at, cases)
     tags = sorted({held.tag for held in due if held.tag})
     inherited = seat.tags if study.route_by else []
     if split and tags:
         given = {_new_seat(study, [tag], by): [held for held in due if held.tag == tag] for tag in tags}
     else:
         given = {_successor(study, seat, cases, to, tags) if to else _new_seat(study, inherited, by): due}
-    moves = _give(study, given)
+    moves = give(study, given)
     Seat.objects.filter(pk=seat.pk).update(retired=True, token_hash=None)
     take_out(seat.assignments.filter(revision=0), why)
-    _release(cases, why)
+    release(cases, why)
     event = events.RaterExcluded if why == Exclusion.RATER else events.Reassigned
     takers = ", ".join(move.to for move in moves)
     record(study, event(rater=seat.pseudonym, to=takers, reason=reason, moves=moves), by=by)
@@ -290,35 +213,12 @@ def _successor(study: Study, seat: Seat, cases: Sequence[Holding], to: str, tags
             f"Some of these cases are for raters with {in_words(lacked)}, which {to} lacks. Add it to their "
             "tags, hand the work to a new seat, or split it by tag."
         )
-    if shared := {held.case_key for held in cases} & {held.case_key for held in _holdings(target)}:
+    if shared := {held.case_key for held in cases} & {held.case_key for held in holdings_of(target)}:
         raise Refused(
             f"{to} already has {len(shared)} of these {counted(len(cases), 'case')}, and nobody rates an "
             "output twice. Hand the work to a new seat instead."
         )
     return target
-
-
-def _holdings(seat: Seat) -> list[Holding]:
-    by_case: dict[str, Holding] = {}
-    rows = seat.assignments.filter(unit__case__case__isnull=False).order_by("position")
-    for pk, unit, order, turn, revision, excluded, key, case_id, tag in rows.values_list(
-        *("pk", "unit__key", "order", "turn", "revision", "excluded"),
-        *("unit__case__key", "unit__case__case__case_id", "unit__case__tag"),
-    ):
-        if (held := by_case.get(key)) is None:
-            held = Holding(seat, intern(key), intern(case_id), turn // TURNS_A_LOOK, tag, counts=not excluded)
-            by_case[key] = held
-        held.tasks.append(Task(intern(unit), intern(order)))
-        held.assignments.append(pk)
-        held.rated += revision > 0
-    return sorted(by_case.values(), key=attrgetter("look"))
-
-
-def _by_case(plan: Mapping[Seat, list[Holding]]) -> dict[str, list[Holding]]:
-    holders = defaultdict(list)
-    for held in chain.from_iterable(plan.values()):
-        holders[held.case_key].append(held)
-    return holders
 
 
 class _Takers:
@@ -352,34 +252,3 @@ def _new_seat(study: Study, tags: Sequence[str], by: Person | None, name: str = 
     if tags:
         set_tags(study, seat, tags, by)
     return seat
-
-
-def _give(
-    study: Study, given: Mapping[Seat, Sequence[Holding]], *, copied: bool = False
-) -> list[events.Move]:
-    """Append cases to seats' queues, each to its look's part, and describe the moves for the log."""
-    units, settings = Unit.objects.filter(case__study=study), study.blind_settings
-    checks = design_for(study.rubric, settings).checks(len(settings.attention_checks))
-    queues, moves = [], []
-    for seat, cases in given.items():
-        last = seat.last_turn()
-        tasks = {h.case_id: turned(h.tasks) if copied else h.tasks for h in cases}
-        of_cases = {held.case_id: held.look for held in cases if held.look}
-        order = queued(settings.seed, seat.pseudonym, tasks, [] if last else checks, of_cases)
-        queues.append((seat, order, last))
-        Seat.objects.filter(pk=seat.pk).update(total=F("total") + len(order))
-        sources = dict(sorted((held.case_key, held.seat.pseudonym) for held in cases))
-        moves.append(events.Move(to=seat.pseudonym, after=last, copied=copied, cases=sources))
-    keys = list({task.unit for _, order, _ in queues for task in order})
-    # An open link hands on a few cases at a time, while raters wait.
-    needed = units.filter(key__in=keys) if len(keys) <= BATCH else units
-    with_looks = (held for held in chain.from_iterable(given.values()) if held.look)
-    looks = {task.unit: held.look for held in with_looks for task in held.tasks}
-    assign(queues, dict(needed.values_list("key", "pk")), looks)
-    return moves
-
-
-def _release(cases: Sequence[Holding], why: Exclusion) -> None:
-    ids = [pk for held in cases for pk in held.assignments]
-    for start in range(0, len(ids), BATCH):
-        take_out(Assignment.objects.filter(pk__in=ids[start : start + BATCH]), why)

@@ -15,7 +15,7 @@ from evaluations.core.rubrics.rubric import Rubric
 from evaluations.gallery import FromGallery
 
 from ..steps.imports import ImportedStudy, ImportFromFile
-from .drafts import TAG, InlineStudy, Rows, set_aside_files
+from .creating import TAG, InlineStudy, Rows, set_aside_files
 
 RATINGS = {"ratings": {"type": "array", "items": FILE, "description": "Each file of ratings."}}
 

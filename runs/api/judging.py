@@ -23,7 +23,8 @@ from evaluations.protocol.members import coordinated_study
 from ..jobs import batches
 from ..judging import access, passes, people, results
 from ..judging.definition import JudgeFile, add_from_file, judge_json, warnings
-from ..judging.passes import JudgingEstimate, JudgingStatus
+from ..judging.estimating import JudgingEstimate, estimate_pass
+from ..judging.status import JudgingStatus, status_of
 from ..models import Judge, Judging, Run
 from ..studies.study_file import named_runs
 from .idempotency import KEY, once
@@ -93,7 +94,7 @@ def _judging(request: Request, key: str) -> Judging:
 
 
 def _status(request: Request, judging: Judging) -> dict[str, object]:
-    return passes.status(judging, person(request)).model_dump()
+    return status_of(judging, person(request)).model_dump()
 
 
 class JudgingsView(Endpoint):
@@ -118,7 +119,7 @@ class JudgingEstimateView(Endpoint):
     @described(TAG, "Estimate a judging, and call nothing", JudgingEstimate, body=JudgingOrder)
     def post(self, request: Request) -> Response:
         order, judge, target = _ordered(request)
-        return Response(passes.estimate_pass(judge, target, order.spending()).model_dump())
+        return Response(estimate_pass(judge, target, order.spending()).model_dump())
 
 
 class JudgingView(Endpoint):

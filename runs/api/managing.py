@@ -28,7 +28,7 @@ from ..steps.studies import (
     Unblind,
 )
 from ..studies.unblinding import unblinding_blockers
-from .drafts import TAG as MAKING
+from .creating import TAG as MAKING
 
 MEMBERS = "Members"
 

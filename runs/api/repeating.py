@@ -14,7 +14,7 @@ from evaluations.core.errors import InvalidFields
 from evaluations.core.tables import Source
 
 from ..steps.repeating import Repeated, RepeatOptions, RepeatStudy
-from .drafts import TAG, Rows
+from .creating import TAG, Rows
 
 
 class InlineRepeat(RepeatOptions):

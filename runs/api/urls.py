@@ -11,11 +11,11 @@ view = partial(LateView, __package__)
 RUN, JUDGING = "runs/<slug:run>", "judgings/<slug:key>"
 
 urlpatterns = [
-    path("studies", view("drafts.StudiesView"), name="api-studies"),
+    path("studies", view("creating.StudiesView"), name="api-studies"),
     path(STUDY, view("managing.StudyView"), name="api-study"),
     path(f"{STUDY}/draft", view("drafts.DraftView"), name="api-draft"),
     path(f"{STUDY}/settings", view("drafts.SettingsView"), name="api-settings"),
-    path(f"{STUDY}/files", view("drafts.FilesView"), name="api-files"),
+    path(f"{STUDY}/files", view("creating.FilesView"), name="api-files"),
     path(f"{STUDY}/plan", view("drafts.PlanView"), name="api-plan"),
     path(f"{STUDY}/preview", view("drafts.PreviewView"), name="api-preview"),
     path(f"{STUDY}/tells", view("drafts.TellsView"), name="api-tells"),

@@ -99,7 +99,7 @@ def _judged_as_a_draft(
 ) -> Iterator[tuple[UnitFacts, StandingRating, list[Any]]]:
     """An output that people did not rate has the id that it would have had."""
     secret = Keyed(bytes.fromhex(Secret.objects.values_list("key", flat=True).get(study=study)))
-    withdrawn = set(study.cases.filter(withdrawn=True).values_list("case__case_id", flat=True))
+    withdrawn = set(study.withdrawn_ids)
     rows = scores.order_by("pk").values_list("key", "about", "task", "answers", *more)
     for key, about, task, answers, *rest in rows.iterator(500):
         if (case_id := about["case_id"]) not in withdrawn:

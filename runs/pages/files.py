@@ -23,7 +23,7 @@ from ..steps.uploads import ReplaceFiles
 from ..studies.drafts import settings_of
 from ..studies.importing import Upload
 from ..studies.panes import is_among
-from .settings_form import settings_from
+from .settings_fields import settings_from
 from .shown_columns import answered, as_chosen, offers, samples_in, shown_in
 
 COLUMN = "column:"

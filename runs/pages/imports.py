@@ -20,7 +20,7 @@ from ..steps.imports import ImportFromForm
 from ..studies.importing import Upload
 from .files import column_choices, corrections, media_columns
 from .goals import chosen_rubric
-from .settings_form import settings_from
+from .settings_fields import settings_from
 from .shown_columns import answered, offers, samples_in, shown_in
 
 PLACE = ("case", "system", "dimension")

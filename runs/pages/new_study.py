@@ -18,7 +18,7 @@ from ..studies.panes import available_columns
 from ..studies.study_file import named_runs
 from .files import corrections, media_columns, preview_of
 from .goals import USUAL_QUESTION, goal_in, steps_in
-from .settings_form import question_in, settings_from
+from .settings_fields import question_in, settings_from
 from .shown_columns import answered, offers, shown_in
 
 

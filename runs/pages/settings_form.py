@@ -1,17 +1,14 @@
 """The form for a draft's settings. `StudySettings` checks the values, as it does for a study file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.http import QueryDict
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from evaluations.core.errors import Refused, refuse_if
-from evaluations.core.protocol.settings import FEWEST_RATED, designs_for
-from evaluations.core.reading.documents import cause_of
+from evaluations.core.protocol.settings import designs_for
 from evaluations.core.rubrics.example import Example
 from evaluations.core.rubrics.outcome import Outcome
 from evaluations.core.tables import Source
@@ -23,9 +20,10 @@ from evaluations.steps.attachments import Attachments, as_source
 from ..studies.item_media import with_media
 from ..studies.settings import StudySettings
 from ..studies.study_file import read_items
-from .levelling_form import LevellingFields, initial_levelling, levelling_in
+from .levelling_form import initial_levelling, levelling_in
+from .settings_fields import USUAL_RATED, SettingsFields, question_in, settings_from, text_field
 from .shown_columns import HEADING, TICK, Offer, answered, as_chosen
-from .team_form import TeamFields, initial_team, team_in
+from .team_form import initial_team, team_in
 
 PLAIN = (
     *("title", "instructions", "baseline", "primary", "raters", "ratings_per_output"),
@@ -36,26 +34,7 @@ DESIGNS = {
     "pairwise": "A pair",
     "side_by_side": "All, side by side",
 }
-ASKS = {"better": "Which is better?", "no_worse": "Is the new one no worse?"}
-USUAL_RATED = 60
 SHIPPED_ITEMS = {"calibration": "calibration.yaml", "attention_checks": "attention-checks.yaml"}
-
-
-def _text(label: str, hint: str = "", rows: int = 0) -> forms.CharField:
-    widget = forms.Textarea({"rows": rows}) if rows else None
-    return forms.CharField(label=label, help_text=hint, required=False, widget=widget)
-
-
-def _number(label: str, hint: str = "", least: int = 1) -> forms.IntegerField:
-    return forms.IntegerField(label=label, help_text=hint, min_value=least, required=False)
-
-
-def _share(label: str, hint: str) -> forms.FloatField:
-    return forms.FloatField(label=label, help_text=hint, min_value=0, max_value=1, required=False)
-
-
-def _choice(label: str, hint: str = "", **choices: str) -> forms.ChoiceField:
-    return forms.ChoiceField(label=label, help_text=hint, choices=list(choices.items()), required=False)
 
 
 def _margin_hint(primary: Outcome) -> str:
@@ -68,102 +47,7 @@ def _margin_hint(primary: Outcome) -> str:
     return f"How much worse than the baseline will do, {unit}. Left empty, it is {primary.usual_margin:g}."
 
 
-class SettingsForm(LevellingFields, TeamFields):
-    title = forms.CharField(label="Title", max_length=200, help_text="Raters see it.")
-    instructions = _text("Instructions for raters", "Markdown. Do not name the systems.", rows=5)
-    rubric = _choice("Rubric")
-    design = _choice("Outputs on a screen")
-    primary = _choice("Primary outcome", "The one figure that decides. The gate looks at it.")
-    baseline = _choice("Baseline", "Each other system is compared with it.")
-    series = _text(
-        "Series", "Optional, such as support-bot. Studies with this name share a baseline and a chart."
-    )
-    ratings_per_output = _number("Ratings for each output", "With one, see “Fewer ratings” below.")
-    overlap = _number(
-        "How many get one more rating",
-        "With one rating each, 30 show whether raters agree. 0 declares that you will do without knowing.",
-        least=0,
-    )
-    sample = _number("Use a random sample of the cases", "How many. Left empty, all are used.")
-    raters = _number("Raters", "More raters share the same work.")
-    agreement_gate = _share("Agreement gate", "Below this alpha, unblinding takes a written reason.")
-    missing_outputs = _choice(
-        "Missing or empty outputs",
-        refuse="Do not launch",
-        drop="Leave those cases out",
-        keep="Rate what there is",
-    )
-    accept_incomplete = forms.BooleanField(
-        label="Rate incomplete outputs as they are",
-        help_text="Otherwise an output that was cut off, broken off or refused counts as missing.",
-        required=False,
-    )
-    seed = _number("Seed", "Repeats who rates which cases, but not the blind.", least=0)
-    ask = _choice(
-        "What the result should say", "To ask whether a system is no worse, choose a baseline above.", **ASKS
-    )
-    margin = forms.FloatField(label="Margin", required=False)
-    stopping = forms.BooleanField(
-        label="Stop as soon as the answer is clear",
-        help_text="The study looks at the ratings up to five times, still blind, and closes itself once more of them "
-        "would add little. It pays from about 60 cases.",
-        required=False,
-    )
-    judge = _choice("A judge's help", "It scores every case before the launch. You see the cost first.")
-    judge_cases = _number(
-        "Cases that people rate",
-        f"With a judge: at least {FEWEST_RATED}, drawn at random. Left empty, {USUAL_RATED}.",
-    )
-    pairs = _choice(
-        "Pairs",
-        all="Every pair",
-        baseline="Each system against the baseline",
-        budget="A number for each case",
-    )
-    pair_budget = _number("Pairs for each case")
-
-    remove = _text(
-        "Remove from every output", "Regular expressions, one on each line, such as ^Stage \\d.*$", rows=3
-    )
-    flatten = forms.BooleanField(label="Flatten headings, lists and emphasis", required=False)
-    keep_system_prompts = forms.BooleanField(
-        label="Show system prompts that differ between the systems", required=False
-    )
-    keep_reasoning = forms.BooleanField(label="Show the models' reasoning", required=False)
-    final_answer_only = forms.BooleanField(
-        label="Show only the final answer of a conversation", required=False
-    )
-
-    calibration = _choice("Calibration items")
-    calibration_file = forms.FileField(label="Calibration file (YAML)", required=False)
-    pass_mark = _share("Pass mark", "The share of questions that must match the reference.")
-    attention_checks = _choice("Attention checks")
-    attention_checks_file = forms.FileField(label="Attention checks file (YAML)", required=False)
-
-    adjudication = _choice(
-        "Adjudication",
-        none="None",
-        means="Yes; results use the means of the ratings",
-        adjudicated="Yes; results use the adjudicated values",
-    )
-    distance = forms.FloatField(
-        label="Distance",
-        help_text="Ratings further apart than this on the primary outcome are queued. "
-        "For a ranking, it counts the pairs that raters put opposite ways round. "
-        "For a case's own criteria it is a share, such as 0.3.",
-        min_value=0,
-        required=False,
-    )
-
-    guess_sample = _number("Outputs that each rater guesses at", "0 for no guessing.", least=0)
-
-    consent = _text(
-        "Consent text", "Markdown. With it, the study can have one open link for a crowd.", rows=4
-    )
-    completion_code = _text("Completion code")
-    redirect = _text("Redirect when done", "An address that starts with https://")
-    idle_minutes = _number("Minutes until an idle seat is freed")
-
+class SettingsForm(SettingsFields):
     def __init__(
         self,
         data: QueryDict,
@@ -198,14 +82,14 @@ class SettingsForm(LevellingFields, TeamFields):
             kept = {"kept": f"The {len(held)} that the study has"} if held else {}
             self._offer(name, {"none": "None, or those of the file"} | kept | shipped)
         for number, system in enumerate(systems):
-            self.fields[f"describe_{number}"] = _text(f"Describe “{system}” as")
+            self.fields[f"describe_{number}"] = text_field(f"Describe “{system}” as")
             self.initial[f"describe_{number}"] = (
                 choices.guesses.descriptions.get(system) if choices.guesses else ""
             )
         self.columns = as_chosen(choices.show or (), columns)
         for column, heading, ticked, _ in self.columns:
             self.fields[TICK + column] = forms.BooleanField(label=f"Show {column}", required=False)
-            self.fields[HEADING + column] = _text(f"Heading of {column}")
+            self.fields[HEADING + column] = text_field(f"Heading of {column}")
             self.initial.update({TICK + column: ticked, HEADING + column: heading})
         self.merge = Merge(data, {name: self.initial.get(name) for name in self.fields})
         self.data = self.merge.data
@@ -299,42 +183,6 @@ class SettingsForm(LevellingFields, TeamFields):
         if given("consent", "completion_code", "redirect"):
             values["crowd"] = given("consent", "completion_code", "redirect", "idle_minutes")
         return settings_from(values)
-
-
-def question_in(fields: Mapping[str, object], primary: Outcome) -> dict[str, object]:
-    """The settings that a page's question and its tick for stopping early come to."""
-    margin = None if fields.get("margin") == "" else fields.get("margin")
-    if fields.get("ask") == "better":
-        margin = None
-    elif fields.get("ask") == "no_worse" and margin is None:
-        margin = primary.usual_margin
-    return {"margin": margin, "stopping": "early" if fields.get("stopping") else None}
-
-
-def settings_from(values: Mapping[str, object]) -> StudySettings:
-    """A refusal names each field by its label."""
-    try:
-        return StudySettings.model_validate(values)
-    except ValidationError as invalid:
-        raise Refused(*dict.fromkeys(map(_labelled, invalid.errors()))) from None
-
-
-def _labelled(error: ErrorDetails) -> str:
-    fields = SettingsForm.base_fields
-    if error["loc"][0] == "media":
-        return f"Images or sound: {cause_of(error)}."
-    if error["loc"][0] == "guesses":
-        return f"Guessing: {cause_of(error)}."
-    if error["loc"][0] == "judge_assist":
-        return f"Cases that people rate: {cause_of(error)}."
-    if error["loc"][0] == "show":
-        return f"Columns that raters see: {cause_of(error)}."
-    field = next(fields[key] for key in reversed(error["loc"]) if key in fields)
-    if error["type"] in ("missing", "string_too_short"):
-        return f"{field.label}: fill it in."
-    if error["type"] == "string_pattern_mismatch":
-        return f"{field.label}: this does not fit. {field.help_text}"
-    return f"{field.label}: {cause_of(error)}."
 
 
 def _initial(choices: StudySettings, rubric: RubricVersion) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from evaluations.steps.queue import computing
 
 from ..exposure import expose, exposures
 from ..judging.access import newest_judges
-from ..judging.passes import fits
+from ..judging.targets import fits
 from ..models import Judge, Run
 from ..same_texts import runs_of
 from ..steps.studies import Launch, SurveyDraft

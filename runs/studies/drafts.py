@@ -169,8 +169,7 @@ def replace_outputs(
 
 
 def withdrawn_cases(study: Study) -> list[str]:
-    own = study.cases.filter(withdrawn=True).values_list("case__case_id", flat=True)
-    return sorted([*withdrawn_before(study), *own])
+    return sorted([*withdrawn_before(study), *study.withdrawn_ids])
 
 
 @transaction.atomic

@@ -18,9 +18,9 @@ from evaluations.core.protocol.units import Slot, case_key, check_key, item_key
 from evaluations.core.rubrics.example import contents_of
 from evaluations.core.stages import PLANNING, STORING, stage
 from evaluations.models import BLIND, Item, Person, Place, Seat, State, Study, StudyCase, Unit
-from evaluations.protocol.amendments import assign
 from evaluations.protocol.log import holding, move, record
 from evaluations.protocol.members import coordinators
+from evaluations.protocol.queues import assign
 from evaluations.protocol.seats import keep_links
 from evaluations.protocol.snapshots import snapshot
 from evaluations.rubrics import freeze

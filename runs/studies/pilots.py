@@ -50,7 +50,7 @@ def pilot_named(draft: Study, slug: str, person: Person) -> PilotStudy:
             f'Study "{study}" did not measure “{outcome.name}” on the scale that this draft does. Name a study with '
             "the same rubric."
         )
-    cases = study.cases.filter(case__isnull=False).order_by("key")[:MOST_CASES_READ]
+    cases = study.own_cases.order_by("key")[:MOST_CASES_READ]
     ratings = evidence.ratings_of(study, list(cases)).keeping()
     keys = [outcome.key]
     rows: Sequence[Score | Vote] = (

@@ -19,8 +19,8 @@ from evaluations.core.protocol.units import PlannedUnit, Slot, Task, item_key, s
 from evaluations.core.tables.rated.answers import Given
 from evaluations.core.tables.rated.reading import Rated, RatedFiles
 from evaluations.models import Assignment, Person, Rating, Reveal, RubricVersion, Seat, State, Study
-from evaluations.protocol.amendments import assign
 from evaluations.protocol.log import holding, move, record
+from evaluations.protocol.queues import assign
 from evaluations.rubrics import freeze, store_rubric
 
 from ..models import Run

@@ -17,7 +17,7 @@ from ..models import Output, Setup
 from ..same_texts import runs_of
 from .assistance import basis_of
 from .drafts import settings_of
-from .power import Load, loads_of
+from .loads import Load, loads_of
 from .review import Draft
 from .tells import BlindTell
 from .withholding import Twin, Withheld, emptied_draft, guarded_draft

@@ -14,7 +14,8 @@ from evaluations.core.rubrics.rubric import Rubric
 from evaluations.rubrics import store_rubric
 from runs.exposure import exposures
 from runs.jobs.batches import Spending
-from runs.judging import passes
+from runs.judging.estimating import estimate_pass
+from runs.judging.status import status_of
 from runs.same_texts import runs_of
 from runs.studies.drafts import clone
 from runs.studies.launch import launch
@@ -55,7 +56,7 @@ def test_the_order_in_which_a_judge_gets_a_set_does_not_put_a_text_to_the_blind_
 def test_a_judges_failure_does_not_quote_its_ranking(transactional_db, model, by):
     model.answer = lambda request: says({"order": dict(zip(outputs_in(request), (1, 2, 3), strict=True))})
     study, _ = set_study(RANKED, cases=1)
-    (failure,) = passes.status(judged(make_judge(RANKED), study), by).failures
+    (failure,) = status_of(judged(make_judge(RANKED), study), by).failures
     assert "The outputs are a to c" in failure.cause and "quality" not in failure.cause
 
 
@@ -81,7 +82,7 @@ def test_a_column_that_holds_a_systems_outputs_is_not_read_as_criteria(db, by, e
     )
     judge = make_judge(prying.rubric, by=colleague)
     for attempt in (
-        lambda: passes.estimate_pass(judge, runs_of(study)[0], Spending()),
+        lambda: estimate_pass(judge, runs_of(study)[0], Spending()),
         lambda: launch(prying, by=colleague),
     ):
         with pytest.raises(Refused, match='"human" column holds outputs') as refusal:

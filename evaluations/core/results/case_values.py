@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pydantic import ConfigDict, with_config
+from pydantic import with_config
 
-WHEN_USED = ConfigDict(defer_build=True)
+from ..records import WHEN_USED
+
 DIGITS = 10
 """Beyond them, equal differences would be told apart by floating point."""
 

@@ -30,8 +30,12 @@ class Slice:
 
     @property
     def where(self) -> str:
-        """As a filter names it."""
-        return f"{self.column}={self.value}"
+        return slice_name(self.column, self.value)
+
+
+def slice_name(column: str, value: str) -> str:
+    """As a filter gives it."""
+    return f"{column}={value}"
 
 
 def by_value(cells: Sequence[str]) -> Column:

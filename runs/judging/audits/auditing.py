@@ -19,7 +19,7 @@ from ...jobs.batches import Spending
 from ...jobs.lease import Lease
 from ...models import Audit, JudgeScore, Replay
 from ..build import build_facts
-from ..passes import JudgingEstimate, estimate
+from ..estimating import JudgingEstimate, estimate
 from ..prompt import Task
 from . import ledger
 from .causes import causes

@@ -11,9 +11,11 @@ from evaluations.core.errors import Refused
 from evaluations.models import BLIND, State, Study
 from evaluations.pages.access import me
 
-from ...judging import access, passes
+from ...judging import access
 from ...judging.definition import add_judge, warnings
 from ...judging.prompt import Prompt, Task
+from ...judging.status import status_of
+from ...judging.targets import fits
 from ...models import Judge, Judging, Run
 from .forms import JudgeForm, StartForm
 
@@ -27,7 +29,7 @@ def judge_list(request: HttpRequest) -> HttpResponse:
     context = {
         "judges": access.newest_judges(me(request)),
         "page": page,
-        "judgings": [passes.status(judging, me(request)) for judging in page],
+        "judgings": [status_of(judging, me(request)) for judging in page],
     }
     return render(request, "judging/judges.html", context)
 
@@ -70,7 +72,7 @@ def judge(request: HttpRequest, number: int) -> HttpResponse:
         "warnings": warnings(shown),
         "versions": Judge.objects.visible_to(person).filter(name=shown.name, author=shown.author),
         "sent": [message for task in tasks for message in prompt.asking(task).messages(task)],
-        "studies": [study for study in launched if passes.fits(shown, study)],
+        "studies": [study for study in launched if fits(shown, study)],
         "runs": []
         if not rubric.of_each.asked
         else Run.objects.visible_to(person).select_related("system").defer("system__definition")[:MOST_RUNS],

@@ -11,6 +11,9 @@ from evaluations.protocol.members import coordinated_study
 
 from ...jobs import batches
 from ...judging import access, passes, results
+from ...judging.estimating import estimate_pass
+from ...judging.status import status_of
+from ...judging.targets import is_draft
 from ...models import Judging
 from ...studies.study_file import named_runs
 from ..spending import SpendingForm
@@ -39,10 +42,10 @@ def _start(request: HttpRequest) -> HttpResponseBase:
         public = form.cleaned_data["public"]
         started = passes.start(judge, target, by=person, public=public, spending=form.spending())
         return redirect("judging", started.key)
-    estimate = passes.estimate_pass(judge, target, form.spending())
+    estimate = estimate_pass(judge, target, form.spending())
     earlier = Judging.objects.visible_to(person).filter(judge=judge, **{kind: target}).first()
     context = {"judge": judge, "target": target.title, "form": form, "estimate": estimate, "earlier": earlier}
-    context["draft"] = target if passes.is_draft(target) else None
+    context["draft"] = target if is_draft(target) else None
     return render(request, "judging/confirm.html", context)
 
 
@@ -59,7 +62,7 @@ def _summary(shown: Judging) -> dict[str, object]:
 @login_required
 def judging(request: HttpRequest, key: str) -> HttpResponse:
     shown = _judging(request, key)
-    now = passes.status(shown, me(request))
+    now = status_of(shown, me(request))
     context = {
         "judging": shown,
         "now": now,

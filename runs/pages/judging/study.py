@@ -17,9 +17,11 @@ from evaluations.models import Study, StudyCase
 from evaluations.pages.access import coordinating, me, step
 from evaluations.steps.attachments import as_source
 
-from ...judging import access, passes, people
+from ...judging import access, people
 from ...judging.media import judged_text, unfit_sound
 from ...judging.prompt import judges_order
+from ...judging.status import status_of
+from ...judging.targets import fits
 from ...models import Judging
 from .forms import StartForm
 
@@ -32,8 +34,8 @@ def judge_tab(request: HttpRequest, study: Study) -> HttpResponse:
     context: dict[str, object] = {
         "study": study,
         "hidden": access.why_hidden(study),
-        "judgings": [passes.status(origin, me(request)) for origin in origins if isinstance(origin, Judging)],
-        "judges": [judge for judge in access.newest_judges(me(request)) if passes.fits(judge, study)],
+        "judgings": [status_of(origin, me(request)) for origin in origins if isinstance(origin, Judging)],
+        "judges": [judge for judge in access.newest_judges(me(request)) if fits(judge, study)],
         "form": StartForm(),
         "unfit": unfit_sound(study),
     }

@@ -1,27 +1,23 @@
 """A new draft from a bundle, on the same outputs or on ones that are generated again."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import IO, Annotated, Any, Literal
+from typing import IO, Any
 
 from django.db import transaction
-from pydantic import Field, StringConstraints
 
 from evaluations import media
-from evaluations.core import limits
 from evaluations.core.bundle.committed import MALFORMED
 from evaluations.core.bundle.contents import Contents
 from evaluations.core.bundle.replication import findings_of
 from evaluations.core.bundle.verification import open_bundle, verify
-from evaluations.core.canonical import canon
 from evaluations.core.content.parts import plain_text
 from evaluations.core.content.stored import files_in, identity, loaded
 from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
 from evaluations.core.protocol.units import case_key
-from evaluations.core.reading.documents import Document, Line, Text, dump_yaml, validated
+from evaluations.core.reading.documents import dump_yaml, validated
 from evaluations.core.records import CaseRow, Columns, StoredPart
 from evaluations.core.stages import STORING, VERIFYING, stage
 from evaluations.core.tables import Source
@@ -44,71 +40,10 @@ from ...systems.definition import System
 from ...systems.files import read_system
 from ...systems.versions import store_system
 from ..reports.declaring import check_facts
+from .checking import BundledCase, BundledOutput, BundledSystem, storable
 from .copying_media import stored_copies, with_copies
 
 BATCH = 200
-Long = Annotated[Text, Field(max_length=limits.MAX_TEXT_CHARACTERS)]
-Pin = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._+-]{0,59}$")]
-
-
-# Anyone can make a bundle that verifies, so what is stored is checked as an upload would be.
-class _Turn(Document):
-    role: Text
-    content: Long
-
-
-class _Leaf(Document):
-    type: Literal["text", "tool_call", "tool_result", "image", "audio"]
-    text: Long = ""
-    name: Long = ""
-    number: Annotated[int, Field(ge=0, le=limits.MAX_TURNS)] = 0
-    arguments: Long = ""
-    file: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")] = ""
-
-
-class _Message(Document):
-    type: Literal["message"]
-    role: Text
-    parts: tuple[_Leaf, ...]
-
-
-_Parts = Annotated[tuple[_Message | _Leaf, ...], Field(max_length=limits.MAX_TURNS)]
-
-
-class _Aside(Document):
-    before: Annotated[int, Field(ge=0, le=limits.MAX_TURNS)]
-    role: Literal["system", "reasoning"]
-    text: Long
-
-
-class _Case(Document):
-    case_id: Line
-    prompt: Long
-    messages: tuple[_Turn, ...]
-    domain: Long
-    rationale: Long
-    provenance: Long
-    extra: dict[Text, Long]
-    parts: _Parts = ()
-    columns: dict[Text, _Parts | Long] = {}
-
-
-class _Output(Document):
-    system: Text
-    trial: Annotated[int, Field(ge=1, le=limits.MAX_TRIAL)]
-    text: Long
-    facts: dict[Text, Long]
-    measures: dict[Text, float]
-    parts: _Parts | None
-    asides: tuple[_Aside, ...] | None
-    columns: dict[Text, _Parts | Long] | None
-
-
-class _Made(Document):
-    mode: Literal["imported", "deterministic", "ai_powered"]
-    recipe: dict[str, Any] | None
-    software: dict[Pin, Pin]
-    declared: dict[Text, Text]
 
 
 @dataclass(frozen=True)
@@ -145,21 +80,16 @@ def replicate(
         raise Refused(f"{name} holds a value that no study can have. Ask its authors for another.") from None
 
 
-def _storable(value: Any, where: str) -> Any:
-    if re.search(rb"(?<!\\)(?:\\\\)*\\u0000", canon(value)):
-        raise Refused(f"{where}: holds a NUL, which cannot be stored. Ask the bundle's authors for another.")
-    return value
-
-
 class _Replication:
     def __init__(
         self, bundle: Contents, copies: Mapping[str, StoredPart], by: Person, spending: Spending
     ) -> None:
         self.copies = copies
         self.bundle, self.by, self.spending, self.where = bundle, by, spending, bundle.reader.name
-        listed_ = _storable(bundle.reader.document("systems.json"), f"{self.where}, systems.json")
+        listed_ = storable(bundle.reader.document("systems.json"), f"{self.where}, systems.json")
         self.systems = {
-            name: validated(_Made, made, f"{self.where}, systems.json") for name, made in listed_.items()
+            name: validated(BundledSystem, made, f"{self.where}, systems.json")
+            for name, made in listed_.items()
         }
         self.notes: list[str] = []
 
@@ -200,7 +130,7 @@ class _Replication:
             "headline": bundle.recomputed.headline,
             "findings": list(findings_of(bundle.computed, names)),
         }
-        Original.objects.create(study=study, summary=_storable(summary, self.where))
+        Original.objects.create(study=study, summary=storable(summary, self.where))
         record(study, events.Replicates(**hashes), by=self.by)
         return Replicated(study, list(started.values()), self.notes)
 
@@ -219,7 +149,7 @@ class _Replication:
             case_key(self.bundle.secret, case) for case in self.bundle.plan.get("withdrawn_before", ())
         }
         for number, row in enumerate(self._rows("cases.jsonl"), 1):
-            validated(_Case, row, f"{self.where}, cases.jsonl, line {number:,}")
+            validated(BundledCase, row, f"{self.where}, cases.jsonl, line {number:,}")
             if row.get("parts") and plain_text(loaded("", row["parts"])) != row["prompt"]:
                 raise ValueError
             if row["case_id"] in taken and case_key(self.bundle.secret, row["case_id"]) not in withdrawn:
@@ -296,13 +226,15 @@ class _Replication:
                     "asides": row.get("asides"),
                     "columns": beside.get(row["case_id"], {}) | row.get("columns", {}) or None,
                 }
-                checked = validated(_Output, values | whole | {"text": text, "facts": made["facts"]}, where)
+                checked = validated(
+                    BundledOutput, values | whole | {"text": text, "facts": made["facts"]}, where
+                )
                 yield Output(
                     **checked.model_dump() | whole,
                     run_id=runs[row["system"]].pk,
                     case_id=cases[row["case_id"]],
                     text_hash=identity(checked.text, whole["parts"]),
-                    trace=_storable(made["trace"], where),
+                    trace=storable(made["trace"], where),
                     # An empty text was rated only if someone had accepted it.
                     accepted=not row["text"].strip(),
                 )

@@ -113,7 +113,7 @@ def _readme(record: StudyRecord) -> Iterator[str]:
     panes = [
         ("panes.jsonl", "The columns that raters saw with each case. An output's own are in outputs.jsonl.")
     ]
-    panes *= record.study.cases.filter(case__isnull=False, panes__isnull=False).exists()
+    panes *= record.study.own_cases.filter(panes__isnull=False).exists()
     judged = [("judged.jsonl", "The judge's scores of every case, each with its request and its seal")]
     judged *= bool(record.blind_settings.judge_assist)
     yield table(["File", "Holds"], _CONTENTS + judged + panes + media * has_media(record.study))
@@ -129,7 +129,7 @@ def _write_data(writer: Writer, record: StudyRecord) -> None:
     named = set(files_in(study.settings))
     writer.rows("cases.jsonl", noting(_cases(study), named))
     writer.rows("outputs.jsonl", noting(_outputs(study), named))
-    if (paned := study.cases.filter(case__isnull=False, panes__isnull=False)).exists():
+    if (paned := study.own_cases.filter(panes__isnull=False)).exists():
         rows = evidence.rows(paned.order_by("case"), "panes", case_id="case__case_id")
         writer.rows("panes.jsonl", noting(rows, named))
     list_media(writer, named)

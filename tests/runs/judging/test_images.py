@@ -12,8 +12,10 @@ from runs.generation.lifecycle import start_run
 from runs.jobs import batches
 from runs.jobs.batches import Spending
 from runs.judging import passes, results
+from runs.judging.estimating import estimate_pass
 from runs.judging.prompt import Task
 from runs.judging.scores import score_now
+from runs.judging.targets import askings_about
 from runs.models import Call
 from runs.providers.images import mark
 from runs.same_texts import runs_of
@@ -84,7 +86,7 @@ def test_the_order_in_which_a_judge_gets_images_is_not_that_of_the_unit(model, b
         study = media_draft(tmp_path / folder, systems=3, rubric=RANKED, design="side_by_side")
         launch(study, by=by)
         units = Unit.objects.filter(case__study=study).order_by("case__case__case_id")
-        orders.append([next(passes._askings(unit, study, study.rubric)).task.outputs for unit in units])
+        orders.append([next(askings_about(unit, study, study.rubric)).task.outputs for unit in units])
     assert orders[0] == orders[1] == orders[2]
 
 
@@ -92,9 +94,9 @@ def test_estimates_and_budgets_count_images(model, by, tmp_path):
     study = media_draft(tmp_path)
     [run], judge = runs_of(study), make_judge(study.rubric)
     # Four outputs, each sent with its prompt's picture, and a few hundred tokens of text.
-    estimates = [passes.estimate_pass(judge, run, Spending())]
+    estimates = [estimate_pass(judge, run, Spending())]
     launch(study, by=by)
-    estimates += [passes.estimate_pass(judge, target, Spending()) for target in (study, run)]
+    estimates += [estimate_pass(judge, target, Spending()) for target in (study, run)]
     assert [(each.calls, each.input_tokens // 3000) for each in estimates] == [(4, 4)] * 3
     model.answer = Reply(says({"light": 3}), usage=None)
     judging = judged(judge, study, spending=Spending(token_budget=5000))

@@ -12,6 +12,8 @@ from runs.exposure import exposures
 from runs.jobs.batches import Spending
 from runs.jobs.waiting import wait
 from runs.judging import passes, people, results
+from runs.judging.estimating import estimate_pass
+from runs.judging.status import status_of
 from runs.models import Call, JudgeScore, Judging
 from runs.same_texts import runs_of
 from runs.studies.drafts import clone, delete
@@ -82,7 +84,7 @@ def test_judging_a_run_of_a_blind_study_is_an_exposure_since_its_failures_can_po
 def test_judging_a_run_that_no_blind_study_holds_exposes_nobody(by):
     study, judge = finished_study(), make_judge()
     run = runs_of(study).get()
-    assert not passes.estimate_pass(judge, run, Spending()).warning
+    assert not estimate_pass(judge, run, Spending()).warning
     judged(judge, run)
     assert passes.EXPOSURE not in exposures(by, study)
 
@@ -104,7 +106,7 @@ def test_a_pair_whose_second_order_fails_has_no_score_and_a_retry_asks_only_for_
     study, _ = make_study(rubric=PAIRWISE, cases=1)
     model.script(like_the_raters, "no", "no", "no")
     judging = judged(make_judge(PAIRWISE), study)
-    assert (passes.status(judging, judging.author).failed, JudgeScore.objects.count()) == (1, 0)
+    assert (status_of(judging, judging.author).failed, JudgeScore.objects.count()) == (1, 0)
     passes.retry(judging, by=by)
     wait(judging.batch)
     assert (len(model.requests), JudgeScore.objects.count()) == (5, 2)
@@ -210,7 +212,7 @@ def test_a_retry_does_not_pay_again_for_an_answer_that_was_given_without_the_sch
     model.answer = without_schemas
     model.script(without_schemas, without_schemas, without_schemas, "no", "no", "no")
     judging = judged(make_judge(PAIRWISE), make_study(rubric=PAIRWISE, cases=2)[0])
-    assert passes.status(judging, judging.author).failed == 1
+    assert status_of(judging, judging.author).failed == 1
     model.requests.clear()
     passes.retry(judging, by=by)
     wait(judging.batch)
