@@ -14,12 +14,15 @@ from .analysis.case_choice import Cases
 from .analysis.case_tables import chosen_cases
 from .analysis.exports import export_blocks, in_blocks
 from .analysis.pace import Pace, Schedule
+from .analysis.rating_tables import Table
 from .core.errors import InvalidFields, Refused
 from .core.tables.writing import csv_lines
 from .models import Person, Study
 from .protocol.lifecycle import receipt
 from .steps.base import Result
 from .steps.lifecycle import StudyState
+
+CSV = "text/csv; charset=utf-8"
 
 
 class SeatProgress(Result):
@@ -98,8 +101,8 @@ def attention(person: Person) -> list[Attention]:
 
 def study_status(study: Study) -> Status:
     counts = progress(study)
-    return Status(
-        **StudyState.model_validate(study).model_dump(),
+    return Status.of(
+        study,
         commitment=study.commitment or None,
         receipt=receipt(study) or None,
         ratings=counts.ratings,
@@ -123,12 +126,15 @@ def text_download(text: str, name: str, media_type: str, *, attach: bool = True)
 
 def csv_download(study: Study, name: str) -> StreamingHttpResponse:
     file_name = f"{study.slug}-{'' if study.is_unblinded else 'blind-'}{name}"
-    return download(export_blocks(study, name), file_name, "text/csv; charset=utf-8")
+    return download(export_blocks(study, name), file_name, CSV)
+
+
+def table_download(table: Table, name: str) -> StreamingHttpResponse:
+    return download(in_blocks(csv_lines(*table)), name, CSV)
 
 
 def cases_download(cases: Cases) -> StreamingHttpResponse:
-    blocks = in_blocks(csv_lines(*chosen_cases(cases)))
-    return download(blocks, f"{cases.study.slug}-chosen-cases.csv", "text/csv; charset=utf-8")
+    return table_download(chosen_cases(cases), f"{cases.study.slug}-chosen-cases.csv")
 
 
 def refusal_json(refusal: Refused) -> dict[str, JsonValue]:

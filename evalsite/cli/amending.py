@@ -1,6 +1,5 @@
 """The `blindeval study` commands that repair a study or change who is in it."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,7 +7,6 @@ import click
 from django.db import transaction
 
 from evaluations.analysis.evidence import standing_ratings
-from evaluations.core.errors import Refused
 from evaluations.core.reading.documents import read_document
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.tables import Source
@@ -20,7 +18,7 @@ from evaluations.steps.base import Result, StudyStep
 from runs.steps.studies import AddMember, Clone, Delete
 
 from .acting import on_study, take
-from .base import PATH, reply
+from .base import PATH, confirm_deleting, reply
 
 reason_option = click.option("--reason", default="", help="Goes into the protocol log.")
 to_option = click.option("--to", default="", metavar="RATER", help="Who takes the work. Default: a new seat.")
@@ -195,9 +193,7 @@ def clone(
 def delete(study: Study, by: Person, as_json: bool, yes: bool) -> None:
     """Remove a study, with its ratings and its log."""
     if not yes and (ratings := standing_ratings(study).count()):
-        loss = f"{study.slug} holds {counted(ratings, 'rating')}, which would be lost."
-        if not (sys.stdin.isatty() and click.confirm(f"{loss} Delete it?", err=True)):
-            raise Refused(f"{loss} To delete it all the same, add --yes.")
+        confirm_deleting(study.slug, counted(ratings, "rating"))
     take(Delete(study=study), by)
     reply(as_json, {"slug": study.slug, "state": "deleted"}, f"{study.slug} is deleted.")
 

@@ -17,7 +17,7 @@ from runs.judging.audits.sampling import Sample, Terms, draw
 from runs.models import Audit
 
 from .acting import acting
-from .base import PATH, note, reply, spending_options, table
+from .base import PATH, note, reply, reply_rows, spending_options, table
 from .progress import wait_with_bar
 
 
@@ -96,11 +96,7 @@ def _lines(report: AuditReport) -> Iterator[str]:
 def list_audits(by: Person, as_json: bool) -> None:
     """List your audits, the newest first."""
     fields = ("audit", "at", "verdict", "sampled", "failed", "median_delta", "p95_delta", "over_5")
-    audits = [
-        {name: each.get(name) for name in fields}
-        for each in map(auditing.audit_json, Audit.objects.visible_to(by))
-    ]
-    reply(as_json, {"audits": audits}, table(fields, (list(each.values()) for each in audits)))
+    reply_rows(as_json, "audits", fields, map(auditing.audit_json, Audit.objects.visible_to(by)))
 
 
 @audit.command()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from evaluations.core.errors import Refused
+from evaluations.core.errors import Refused, unwritable
 from evaluations.core.wording import counted, listed
 from evaluations.models import Study
 from evaluations.protocol.log import broken_at
@@ -69,7 +69,7 @@ def _refuse_other_file(file: Path) -> None:
             with open_backup(file):
                 return
     except OSError as error:
-        raise Refused(f"{file}: cannot be written: {error.strerror}. Choose another place.") from None
+        raise unwritable(file, error) from None
     except Refused:
         pass
     raise Refused(f"{file} exists and is not a backup that this release can replace. Choose another name.")

@@ -1,6 +1,7 @@
 """What all commands share: their options, and how they print."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import IO, Any
 
 import click
 
-from evaluations.core.errors import Refused
+from evaluations.core.errors import Refused, unwritable
 
 Command = Callable[..., None]
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -47,6 +48,18 @@ def reply(as_json: bool, data: Mapping[str, Any], text: str | Iterable[str]) -> 
         click.echo(json.dumps(data, allow_nan=False))
     else:
         click.echo(_harmless(text if isinstance(text, str) else "\n".join(text)))
+
+
+def reply_rows(as_json: bool, name: str, fields: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
+    """These fields of each row, as a table or as a list under `name`."""
+    kept = [{field: row.get(field) for field in fields} for row in rows]
+    reply(as_json, {name: kept}, table(fields, (list(row.values()) for row in kept)))
+
+
+def confirm_deleting(name: str, content: str) -> None:
+    loss = f"{name} holds {content}, which would be lost."
+    if not (sys.stdin.isatty() and click.confirm(f"{loss} Delete it?", err=True)):
+        raise Refused(f"{loss} To delete it all the same, add --yes.")
 
 
 def note(*messages: str) -> None:
@@ -97,7 +110,12 @@ def writing(path: Path) -> Iterator[Path]:
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise Refused(f"{path}: cannot be written: {error.strerror}. Choose another place.") from None
+        raise unwritable(path, error) from None
+
+
+def write_text(path: Path, pieces: Iterable[str]) -> None:
+    with writing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(pieces)
 
 
 lower_option = click.option(

@@ -19,7 +19,7 @@ from evaluations.protocol.members import coordinated_study
 from runs.steps.studies import RevokeShare, Share
 
 from .acting import on_results, on_study, take
-from .base import PATH, Command, note, reply, table, writing
+from .base import PATH, Command, note, reply, table, write_text
 from .summaries import comparison_lines, exit_if_worse, gate_option
 
 LISTED = 10
@@ -76,8 +76,7 @@ def cases(study: Study, by: Person, as_json: bool, out: Path | None, **filters: 
     listing = chosen.listing()
     if out:
         coordinated_study(by, study.slug)
-        with writing(out) as path, path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(csv_lines(*chosen_cases(chosen)))
+        write_text(out, csv_lines(*chosen_cases(chosen)))
         note(f"Wrote {counted(len(chosen.numbers), 'case')} to {out}.")
     rows = ([row.case_id, row.system, row.difference] for row in listing[:LISTED])
     more = f"The first {LISTED} of {len(listing):,}; --json has all. " * (len(listing) > LISTED)

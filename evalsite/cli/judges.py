@@ -25,7 +25,7 @@ from runs.models import Judge, Judging
 from runs.studies.study_file import named_runs
 
 from .acting import acting, on_study
-from .base import PATH, columns_option, note, reply, spending_options, table, writing
+from .base import PATH, columns_option, note, reply, spending_options, table, write_text
 from .judge_tables import raters_option, report_lines
 from .progress import wait_with_bar
 
@@ -139,8 +139,7 @@ def show(by: Person, as_json: bool, key: str, out: Path | None, votes: bool) -> 
     note(now.notice, now.stopped)
     note(*(f"{each.count:,} failed: {each.cause}" for each in now.failures))
     if out:
-        with writing(out) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(csv_lines(*score_table(judging, by=by, votes=votes)))
+        write_text(out, csv_lines(*score_table(judging, by=by, votes=votes)))
     _show(judging, by, as_json)
 
 
@@ -161,7 +160,7 @@ def retry(by: Person, as_json: bool, key: str, **money: Any) -> None:
 def cancel(by: Person, as_json: bool, key: str) -> None:
     """Make no more calls. The scores so far are kept."""
     batches.cancel(judging_named(by, key).batch)
-    reply(as_json, {"judging": key}, f"{key} is cancelled. Calls under way will end first.")
+    reply(as_json, {"judging": key}, batches.cancelled_sentence(key))
 
 
 @judge.command("import")

@@ -6,7 +6,7 @@ from evaluations.accounts import add_person, api_token, link_warning, require_ow
 from evaluations.models import Person
 
 from .acting import acting
-from .base import note, reply, table
+from .base import note, reply, reply_rows
 
 
 @click.command("login-link")
@@ -49,5 +49,4 @@ def list_people(by: Person, as_json: bool) -> None:
     """List everyone with an account."""
     require_owner(by)
     fields = ("username", "is_owner", "may_spend", "is_active")
-    people = list(Person.objects.order_by("pk").values(*fields))
-    reply(as_json, {"people": people}, table(fields, (list(row.values()) for row in people)))
+    reply_rows(as_json, "people", fields, Person.objects.order_by("pk").values(*fields))

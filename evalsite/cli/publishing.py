@@ -28,7 +28,7 @@ from runs.steps.studies import Declare
 from runs.steps.uploads import Replicate
 
 from .acting import acting, on_study, take
-from .base import PATH, note, reading, reply, spending_options, table, writing
+from .base import PATH, note, reading, reply, spending_options, table, write_text, writing
 from .progress import wait_with_bar
 
 
@@ -40,8 +40,7 @@ def report(study: Study, by: Person, as_json: bool, out: Path | None) -> None:
     record = StudyRecord(study, by)
     checked = reproducibility(record)
     if out:
-        with writing(out) as path:
-            path.write_bytes(report_html(record, checked).encode())
+        write_text(out, [report_html(record, checked)])
         note(f"Wrote {out}.")
     data = checked.as_json({place: settings.PUBLIC_URL + path for place, path in links(record).items()})
     reply(as_json, data, _report_lines(data))
@@ -94,8 +93,7 @@ def registration(study: Study, by: Person, as_json: bool, out: Path | None) -> N
     """Write the protocol and the commitment, to publish while the study is blind."""
     text = protocol.registration(study)
     if out:
-        with writing(out) as path:
-            path.write_bytes(text.encode())
+        write_text(out, [text])
     data = {"commitment": study.commitment, "receipt": receipt(study) or None, "file": out and str(out)}
     reply(as_json, data | {"text": text}, f"Wrote {out}." if out else text.rstrip("\n"))
 

@@ -8,7 +8,6 @@ from typing import Any
 import click
 from django.db import transaction
 
-from evaluations.core.errors import Refused
 from evaluations.core.tables import Source, read_study_tables
 from evaluations.core.wording import counted
 from evaluations.models import Person
@@ -22,7 +21,7 @@ from runs.systems.files import system_from_path
 from runs.systems.versions import reuse_warning, store_system
 
 from .acting import acting
-from .base import PATH, columns_option, note, reply, spending_options, table
+from .base import PATH, columns_option, confirm_deleting, note, reply, spending_options, table
 from .progress import wait_with_bar
 
 out_option = click.option(
@@ -174,7 +173,7 @@ def show(by: Person, as_json: bool, key: str) -> None:
 def cancel(by: Person, as_json: bool, key: str) -> None:
     """Make no more calls. What is finished is kept."""
     batches.cancel(lifecycle.run_named(key, by).generation)
-    reply(as_json, {"run": key}, f"{key} is cancelled. Calls under way will end first.")
+    reply(as_json, {"run": key}, batches.cancelled_sentence(key))
 
 
 @runs.command()
@@ -223,8 +222,6 @@ def delete(by: Person, as_json: bool, key: str, yes: bool) -> None:
     """Remove a run that no study uses, with its outputs, its calls and judges' scores of it."""
     doomed = lifecycle.run_named(key, by)
     if not yes and (outputs := doomed.outputs.count()):
-        loss = f"{doomed.title} holds {counted(outputs, 'output')}, which would be lost."
-        if not (sys.stdin.isatty() and click.confirm(f"{loss} Delete it?", err=True)):
-            raise Refused(f"{loss} To delete it all the same, add --yes.")
+        confirm_deleting(doomed.title, counted(outputs, "output"))
     lifecycle.delete(doomed, by=by)
     reply(as_json, {"run": key, "state": "deleted"}, f"{key} is deleted.")

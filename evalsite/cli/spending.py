@@ -8,7 +8,7 @@ from runs.jobs import batches
 from runs.jobs.oversight import PaidWork, batch_of, paid_batches, paid_work
 
 from .acting import acting
-from .base import reply, table
+from .base import reply, reply_rows
 
 
 @click.group()
@@ -20,8 +20,8 @@ def spending() -> None:
 @acting
 def list_work(by: Person, as_json: bool) -> None:
     """List all work that calls a model, with what is under way first."""
-    rows = [paid_work(batch).model_dump(mode="json") for batch in paid_batches(by=by)]
-    reply(as_json, {"spending": rows}, table(list(PaidWork.model_fields), (list(r.values()) for r in rows)))
+    rows = (paid_work(batch).model_dump(mode="json") for batch in paid_batches(by=by))
+    reply_rows(as_json, "spending", list(PaidWork.model_fields), rows)
 
 
 @spending.command()
@@ -32,4 +32,4 @@ def cancel(by: Person, as_json: bool, key: str) -> None:
     if not (batch := batch_of(key, by=by)):
         raise Refused(f'There is no run, judging or audit "{key}". `blindeval spending list` shows them.')
     batches.cancel(batch, batches.CANCELLED_BY_OWNER)
-    reply(as_json, {"id": key}, f"{key} is cancelled. Calls under way will end first.")
+    reply(as_json, {"id": key}, batches.cancelled_sentence(key))

@@ -68,7 +68,7 @@ def matters_for(person: Person) -> list[Matter]:
 
 def _matters(schedule: Schedule, flags: int, last_asked: str | None) -> Iterator[Matter]:
     study = schedule.study
-    if study.state == State.DRAFT and study.deadline:
+    if study.is_draft and study.deadline:
         yield Matter(study, "launch", f"It is due on {day_in_words(study.deadline)}, and is not launched.")
         return
     if study.state == State.CLOSED:

@@ -1,6 +1,7 @@
 """The one error that users are meant to see, and the blockers that lead to it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 SHOWN_PROBLEMS = 200
@@ -77,6 +78,19 @@ class Unfit(Refused):
     @property
     def on_page(self) -> tuple[str, ...]:
         return tuple(misfit.under(misfit.label) for misfit in self.misfits)
+
+
+@contextmanager
+def worded_for_a_page() -> Iterator[None]:
+    """For a page's step that a worker may take: a job keeps no more of a refusal than its sentences."""
+    try:
+        yield
+    except Unfit as unfit:
+        raise Refused(*unfit.on_page) from None
+
+
+def unwritable(place: object, error: OSError) -> Refused:
+    return Refused(f"{place}: cannot be written: {error.strerror}. Choose another place.")
 
 
 def refuse_if(problems: Iterable[str]) -> None:

@@ -180,6 +180,10 @@ class Study(models.Model):
         return stop.number if stop else 0
 
     @property
+    def is_draft(self) -> bool:
+        return self.state == State.DRAFT
+
+    @property
     def is_open(self) -> bool:
         return self.state in OPEN
 

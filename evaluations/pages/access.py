@@ -1,22 +1,25 @@
-"""Who may open a page, and what a form's step does with a refusal."""
+"""What the pages share: who may open one, paging, and what a form does with a refusal."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from ..accounts import hashed
 from ..core.errors import Refused
 from ..models import Person, Study
+from ..steps.attachments import Attachments
 
 View = Callable[..., HttpResponseBase]
 FORMS_REMEMBERED = 100
+PER_PAGE = 50
 
 
 def me(request: HttpRequest) -> Person:
@@ -32,6 +35,17 @@ def coordinating(view: View) -> View:
     @functools.wraps(view)
     def wrapped(request: HttpRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
         return view(request, get_object_or_404(Study.objects.visible_to(me(request)), slug=slug), **kwargs)
+
+    return wrapped
+
+
+def drafting(view: View) -> View:
+    """As `coordinating`, for a page that only a draft has."""
+
+    @coordinating
+    @functools.wraps(view)
+    def wrapped(request: HttpRequest, study: Study, **kwargs: Any) -> HttpResponseBase:
+        return view(request, study, **kwargs) if study.is_draft else redirect(study)
 
     return wrapped
 
@@ -81,3 +95,18 @@ def posted(request: HttpRequest, name: str) -> str:
     if "\x00" in value:
         raise Refused("The form holds a NUL character, which cannot be stored. Remove it.")
     return value
+
+
+def paged(request: HttpRequest, things: Any, per_page: int = PER_PAGE) -> Page[Any]:
+    return Paginator(things, per_page).get_page(request.GET.get("page"))
+
+
+def form_page(
+    request: HttpRequest, template: str, context: Mapping[str, object], problems: Sequence[str]
+) -> HttpResponse:
+    """With what was wrong with the form, if it was sent and refused."""
+    return render(request, template, {**context, "problems": problems}, status=400 if problems else 200)
+
+
+def uploads(request: HttpRequest) -> Attachments:
+    return Attachments(request.FILES.lists())

@@ -30,11 +30,11 @@ from ..models import Item, Reveal, Study, StudyCase
 from ..protocol.subjects import subjects_of
 from ..rating.addresses import Addresses
 from ..rating.adjudication import standing_ruling
+from .access import PER_PAGE
 from .cases import asked_cases
 from .filters import figure, percent
 from .marks import marked
 from .reading import Reader, reading
-from .studies import PER_PAGE
 
 WHY_EXCLUDED = {"rater": "rater excluded", "replaced": "given to another rater", "withdrawn": "withdrawn"}
 MOST_DIFFS = 3

@@ -11,11 +11,10 @@ from ..core.results.results import Results
 from ..core.stats.slices import Slice, slice_name
 from ..models import Study, StudyCase
 from ..presenters import cases_download
-from .access import coordinating
+from .access import coordinating, paged
 from .outcome_rows import distinct_rows
 from .plots import Axis
 from .reading import Reader, reading
-from .studies import paged
 
 OFFERED_VALUES = 50
 MOST_SYSTEMS_SHOWN = 6

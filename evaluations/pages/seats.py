@@ -12,8 +12,7 @@ from ..protocol.tags import case_tags
 from ..steps import seats as steps
 from ..steps.base import perform
 from ..steps.figures import Figures
-from .access import coordinating, me, not_on_reload, posted, step
-from .studies import paged
+from .access import coordinating, me, not_on_reload, paged, posted, step
 from .waiting import take
 
 CHANGES: dict[str, type[steps.SeatStep[steps.SeatLoad]]] = {

@@ -1,9 +1,6 @@
 """The list of studies, and a launched study's overview, agreement, flags, log and exports."""
 
-from typing import Any
-
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Page, Paginator
 from django.db.models import Sum
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -28,15 +25,9 @@ from ..rating.guesses import still_guessing
 from ..steps.figures import Figures
 from ..steps.lifecycle import Abandon, Close, Reopen, WithdrawCase
 from ..steps.seats import ResendFlagged
-from .access import coordinating, me, posted, step
+from .access import coordinating, me, paged, posted, step
 from .agreement import agreement_table, shortened
 from .waiting import take, under_way, waiting_page
-
-PER_PAGE = 50
-
-
-def paged(request: HttpRequest, things: Any, per_page: int = PER_PAGE) -> Page[Any]:
-    return Paginator(things, per_page).get_page(request.GET.get("page"))
 
 
 @login_required
@@ -59,7 +50,7 @@ def study_list(request: HttpRequest) -> HttpResponse:
 
 @coordinating
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.state == State.DRAFT:
+    if study.is_draft:
         return redirect("study-setup", study.slug)
     if waiting := under_way(request, study):
         return waiting

@@ -6,7 +6,7 @@ from django import template
 from django.http import HttpRequest
 from django.urls import reverse
 
-from ..models import State, Study
+from ..models import Study
 from .reading import Reader
 
 register = template.Library()
@@ -59,7 +59,7 @@ def _tabs_of(study: Study, reader: Reader | None) -> Tabs:
         return READING if study.is_unblinded else {}
     if study.rated_elsewhere:
         return UNBLINDED | {"Raters": RATERS_ELSEWHERE, "Manage": MANAGE}
-    return DRAFT if study.state == State.DRAFT else UNBLINDED if study.is_unblinded else BLIND
+    return DRAFT if study.is_draft else UNBLINDED if study.is_unblinded else BLIND
 
 
 @register.inclusion_tag("studies/_tabs.html")

@@ -1,5 +1,7 @@
 """The steps that end, reopen or trim a study."""
 
+from typing import Self
+
 from pydantic import Field
 
 from ..analysis import closing
@@ -8,7 +10,7 @@ from ..core.errors import Conflict
 from ..core.protocol import events
 from ..core.reading.documents import Line, Text
 from ..core.stages import AGREEMENT, BINDING, READING, STORING
-from ..models import Person, State
+from ..models import Person, State, Study
 from ..protocol import amendments, lifecycle, members
 from ..rating.guesses import still_guessing
 from .base import Result, StudyStep
@@ -24,6 +26,11 @@ class StudyState(Result):
     rated_elsewhere: bool = Field(
         description="Its ratings were imported, so it has no commitment and no proof that the raters were blind."
     )
+
+    @classmethod
+    def of(cls, study: Study, **more: object) -> Self:
+        """`more` are the fields that a subclass adds."""
+        return cls.model_validate({name: getattr(study, name) for name in StudyState.model_fields} | more)
 
 
 class Receipt(Result):
@@ -58,7 +65,7 @@ class Reopen(StudyStep[StudyState]):
 
     def run(self, by: Person) -> StudyState:
         lifecycle.reopen(self.study, by=by, reason=self.reason)
-        return StudyState.model_validate(self.study)
+        return StudyState.of(self.study)
 
     def sentence(self, result: StudyState) -> str:
         if self.study.stopped_at:
@@ -72,7 +79,7 @@ class Abandon(StudyStep[StudyState]):
 
     def run(self, by: Person) -> StudyState:
         lifecycle.abandon(self.study, by=by, reason=self.reason)
-        return StudyState.model_validate(self.study)
+        return StudyState.of(self.study)
 
     def sentence(self, result: StudyState) -> str:
         return "The study is abandoned."
@@ -85,7 +92,7 @@ class WithdrawCase(StudyStep[StudyState]):
 
     def run(self, by: Person) -> StudyState:
         amendments.withdraw_case(self.study, self.case, by=by, reason=self.reason)
-        return StudyState.model_validate(self.study)
+        return StudyState.of(self.study)
 
     def sentence(self, result: StudyState) -> str:
         return f"{self.case} is withdrawn. Its ratings are kept, and left out of the figures."
@@ -97,7 +104,7 @@ class RemoveMember(StudyStep[StudyState]):
 
     def run(self, by: Person) -> StudyState:
         members.remove_member(self.study, self.member, by=by)
-        return StudyState.model_validate(self.study)
+        return StudyState.of(self.study)
 
     def sentence(self, result: StudyState) -> str:
         return f"{self.member} is removed."

@@ -34,7 +34,7 @@ from .creating import TAG
 
 def _unlaunched(request: Request, slug: str) -> Study:
     study = coordinated(request, slug)
-    if study.state != State.DRAFT:
+    if not study.is_draft:
         raise Conflict(f'Study "{study.slug}" is {study.state}. This is shown only before launch.')
     return study
 

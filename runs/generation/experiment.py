@@ -14,7 +14,7 @@ from urllib.parse import quote
 from django.core.serializers.json import DjangoJSONEncoder
 
 from evaluations.core.canonical import text_hash
-from evaluations.core.errors import Refused
+from evaluations.core.errors import Refused, unwritable
 from evaluations.core.records import CaseRow
 from evaluations.core.tables import csv_lines
 from evaluations.core.tables.names import FACTS
@@ -57,7 +57,7 @@ def check_destination(folder: Path) -> None:
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
-        raise Refused(f"{folder}: cannot be written: {error.strerror}. Choose another place.") from None
+        raise unwritable(folder, error) from None
 
 
 def write_experiment(run: Run, folder: Path, *, by: Person) -> None:

@@ -197,6 +197,10 @@ def cancel(batch: Batch, reason: str = CANCELLED) -> None:
     stop_batch(batch.pk, reason)
 
 
+def cancelled_sentence(key: str) -> str:
+    return f"{key} is cancelled. Calls under way will end first."
+
+
 @transaction.atomic
 def retry(batch: Batch, spending: Spending | None = None, *, by: Person | None = None) -> int:
     """Queue the failed and cancelled jobs again, and count them. Finished steps are not asked again.

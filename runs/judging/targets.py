@@ -56,7 +56,7 @@ def _check_fit(judge: Judge, study: Study) -> None:
 
 
 def is_draft(target: Study | Run) -> TypeGuard[Study]:
-    return isinstance(target, Study) and target.state == State.DRAFT
+    return isinstance(target, Study) and target.is_draft
 
 
 def work_on_draft(judge: Judge, study: Study) -> DraftWork:

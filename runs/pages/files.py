@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from evaluations.core.content.panes import ShownColumn
 from evaluations.core.errors import Refused
@@ -14,10 +14,9 @@ from evaluations.core.tables import ROLES_BY_KIND, guess_columns
 from evaluations.core.tables.bookkeeping import FOR_RATERS
 from evaluations.core.tables.grid import UNNAMED
 from evaluations.core.tables.media import MediaColumns
-from evaluations.models import State, Study, Suite
-from evaluations.pages.access import coordinating, posted
+from evaluations.models import Study, Suite
+from evaluations.pages.access import drafting, form_page, posted, uploads
 from evaluations.pages.waiting import make_study
-from evaluations.steps.attachments import Attachments
 
 from ..steps.uploads import ReplaceFiles
 from ..studies.drafts import settings_of
@@ -115,9 +114,7 @@ def preview_of(
     declared = MediaColumns(media if ticked is None else ticked, earlier=True)
     so_far = answered(request.POST.dict()) or as_chosen(show, ())
     kept = [*FOR_RATERS, *(offer.column for offer in so_far)]
-    upload = Upload.of(
-        Attachments(request.FILES.lists()), corrections(request), rubric, earlier, declared, kept
-    )
+    upload = Upload.of(uploads(request), corrections(request), rubric, earlier, declared, kept)
     upload = dataclasses.replace(upload, repeating=repeating)
     context: dict[str, object] = {"baseline": request.POST.get("baseline"), "corrected": bool(upload.columns)}
     try:
@@ -138,10 +135,8 @@ def preview_of(
     return render(request, "setup/_preview.html", context | {"media": declared, "repeating": repeating})
 
 
-@coordinating
+@drafting
 def replace(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.state != State.DRAFT:
-        return redirect(study)
     problems: Sequence[str] = ()
     if request.method == "POST" and "preview" in request.GET:
         return preview_of(
@@ -149,7 +144,7 @@ def replace(request: HttpRequest, study: Study) -> HttpResponse:
         )
     if request.method == "POST":
         try:
-            files, columns = Attachments(request.FILES.lists()), corrections(request)
+            files, columns = uploads(request), corrections(request)
             step = ReplaceFiles(
                 draft=study.pk,
                 baseline=posted(request, "baseline"),
@@ -161,5 +156,5 @@ def replace(request: HttpRequest, study: Study) -> HttpResponse:
             return make_study(request, step)
         except Refused as refusal:
             problems = refusal.on_page
-    context = {"study": study, "baseline": settings_of(study).baseline, "problems": problems}
-    return render(request, "setup/files.html", context, status=400 if problems else 200)
+    context = {"study": study, "baseline": settings_of(study).baseline}
+    return form_page(request, "setup/files.html", context, problems)

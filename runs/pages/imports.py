@@ -11,10 +11,9 @@ from evaluations.core.tables.layout import IGNORE, names_in
 from evaluations.core.tables.media import MediaColumns
 from evaluations.core.tables.rated.reading import Rated, RatedFiles
 from evaluations.gallery import gallery
-from evaluations.pages.access import me, posted
+from evaluations.pages.access import form_page, me, posted, uploads
 from evaluations.pages.waiting import make_study
 from evaluations.rubrics import visible_rubrics
-from evaluations.steps.attachments import Attachments
 
 from ..steps.imports import ImportFromForm
 from ..studies.importing import Upload
@@ -64,7 +63,7 @@ def _step(request: HttpRequest, title: str) -> ImportFromForm:
     chosen, fields = posted(request, "rubric"), request.POST.dict()
     settings = {name: value for name in ("baseline", "primary", "margin") if (value := posted(request, name))}
     return ImportFromForm(
-        files=Attachments(request.FILES.lists()),
+        files=uploads(request),
         settings=settings_from(
             settings | {"title": title, "media": media_columns(request) or (), "show": shown_in(fields)}
         ),
@@ -157,5 +156,5 @@ def import_ratings(request: HttpRequest) -> HttpResponse:
             return make_study(request, _step(request, posted(request, "title")))
         except Refused as refusal:
             problems = refusal.on_page
-    context = {"problems": problems, "gallery": gallery().values(), "rubrics": visible_rubrics(me(request))}
-    return render(request, "setup/import.html", context, status=400 if problems else 200)
+    context = {"gallery": gallery().values(), "rubrics": visible_rubrics(me(request))}
+    return form_page(request, "setup/import.html", context, problems)

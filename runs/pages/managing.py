@@ -9,7 +9,7 @@ from django.urls import reverse
 from evaluations import accounts
 from evaluations.core.errors import Refused
 from evaluations.models import State, Study
-from evaluations.pages.access import coordinating, me, not_on_reload, posted, step
+from evaluations.pages.access import coordinating, form_page, me, not_on_reload, posted, step
 from evaluations.pages.accounts import sign_in_link_page
 from evaluations.pages.agreement import agreement_table
 from evaluations.pages.waiting import take, take_and_go, waiting_page
@@ -52,13 +52,12 @@ def unblind(request: HttpRequest, study: Study) -> HttpResponse:
     table = agreement_table(study, figures.agreement())
     context = {
         "study": study,
-        "problems": problems,
         "blockers": blockers,
         "possible": all(blocker.overridable for blocker in blockers),
         "primary": table and table.primary,
         "receipt": receipt(study),
     }
-    return render(request, "setup/unblind.html", context, status=400 if problems else 200)
+    return form_page(request, "setup/unblind.html", context, problems)
 
 
 @coordinating

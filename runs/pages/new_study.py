@@ -7,10 +7,9 @@ from django.views.decorators.http import require_POST
 
 from evaluations.core.errors import Refused
 from evaluations.gallery import gallery
-from evaluations.pages.access import me, posted
+from evaluations.pages.access import form_page, me, posted, uploads
 from evaluations.pages.waiting import make_study
 from evaluations.rubrics import default_version, visible_rubrics
-from evaluations.steps.attachments import Attachments
 
 from ..steps.uploads import CreateFromForm
 from ..studies.material import system_names
@@ -50,14 +49,13 @@ def new_study(request: HttpRequest) -> HttpResponse:
         "rubric": number,
         "question": given.get("question") or USUAL_QUESTION,
         "given": given,
-        "problems": problems,
         "runs": runs,
         "offers": offers(dict.fromkeys(available_columns(runs[0].suite, runs), ""), answered(given.dict()))
         if runs
         else [],
         "systems": sorted(system_names(runs).values()),
     }
-    return render(request, "setup/new.html", context, status=400 if problems else 200)
+    return form_page(request, "setup/new.html", context, problems)
 
 
 def _creation(request: HttpRequest) -> CreateFromForm:
@@ -78,5 +76,5 @@ def _creation(request: HttpRequest) -> CreateFromForm:
         gallery=goal.gallery,
         runs=request.GET.getlist("run"),
         columns=corrections(request),
-        files=Attachments(request.FILES.lists()),
+        files=uploads(request),
     )

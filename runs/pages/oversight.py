@@ -2,12 +2,11 @@
 
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from evaluations.models import Person
-from evaluations.pages.access import me, step
+from evaluations.pages.access import me, paged, step
 
 from ..jobs import batches
 from ..jobs.oversight import OWNER_ONLY, batch_of, paid_batches, paid_work
@@ -21,7 +20,7 @@ def _owner(request: HttpRequest) -> Person:
 
 @login_required
 def listing(request: HttpRequest) -> HttpResponse:
-    page = Paginator(paid_batches(by=_owner(request)), 50).get_page(request.GET.get("page"))
+    page = paged(request, paid_batches(by=_owner(request)))
     return render(request, "generation/spending.html", {"page": page, "rows": list(map(paid_work, page))})
 
 
@@ -31,4 +30,4 @@ def cancel(request: HttpRequest, work: str) -> str:
     if not (batch := batch_of(work, by=_owner(request))):
         raise Http404
     batches.cancel(batch, batches.CANCELLED_BY_OWNER)
-    return f"{work} is cancelled. Calls under way will end first."
+    return batches.cancelled_sentence(work)

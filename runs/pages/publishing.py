@@ -7,11 +7,10 @@ from django.shortcuts import redirect, render
 
 from evaluations.core.errors import Refused, refuse_if
 from evaluations.models import BLIND, State, Study
-from evaluations.pages.access import coordinating, me, posted
+from evaluations.pages.access import coordinating, form_page, me, posted, uploads
 from evaluations.pages.merging import Merge, clash
 from evaluations.pages.waiting import make_study, waiting_page
 from evaluations.presenters import text_download
-from evaluations.steps.attachments import Attachments
 from evaluations.steps.base import perform
 from evaluations.steps.figures import Figures
 from evaluations.steps.queue import queue
@@ -110,7 +109,7 @@ def bundle(request: HttpRequest, study: Study) -> HttpResponseBase:
 def declare(request: HttpRequest, study: Study) -> HttpResponse:
     """While blind it shows no name and no value, not even those just typed: the form starts empty."""
     # A clone has the facts of its source.
-    named = study.is_unblinded or (study.state == State.DRAFT and not study.sources.filter(state__in=BLIND))
+    named = study.is_unblinded or (study.is_draft and not study.sources.filter(state__in=BLIND))
     systems = sorted(declaring.imported_systems(study), key=lambda system: system.name)
     chosen = next((s for s in systems if named and s.name == request.GET.get("system")), None)
     values = chosen.declared if chosen else {}
@@ -143,9 +142,8 @@ def declare(request: HttpRequest, study: Study) -> HttpResponse:
         "chosen": chosen,
         "fields": fields,
         "merge": merge,
-        "problems": problems,
     }
-    return render(request, "reports/declare.html", context, status=400 if problems else 200)
+    return form_page(request, "reports/declare.html", context, problems)
 
 
 @login_required
@@ -156,7 +154,7 @@ def replicate(request: HttpRequest) -> HttpResponse:
             return make_study(request, _replication(request))
         except Refused as refusal:
             problems = refusal.on_page
-    return render(request, "reports/replicate.html", {"problems": problems}, status=400 if problems else 200)
+    return form_page(request, "reports/replicate.html", {}, problems)
 
 
 def _replication(request: HttpRequest) -> Replicate:
@@ -166,7 +164,7 @@ def _replication(request: HttpRequest) -> Replicate:
     if budget and not (budget.isascii() and budget.isdecimal() and len(budget) < 15):
         raise Refused("Give the token budget as a whole number, or leave it empty.")
     return Replicate(
-        files=Attachments(request.FILES.lists()),
+        files=uploads(request),
         slug=posted(request, "slug"),
         generate=posted(request, "outputs") == "generate",
         spending=Spending(token_budget=int(budget) if budget else None),

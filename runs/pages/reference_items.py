@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from evaluations.core.canonical import content_hash
 from evaluations.core.errors import Conflict, Refused, refuse_if
 from evaluations.core.protocol.settings import MAX_REFERENCE_ITEMS, Calibration
 from evaluations.core.rubrics.example import Example
 from evaluations.models import State, Study
-from evaluations.pages.access import coordinating
+from evaluations.pages.access import drafting, form_page
 from evaluations.pages.rubrics.example_form import ExampleForm
 from evaluations.pages.sending import send
 from evaluations.protocol.log import holding
@@ -78,10 +78,8 @@ def _replace(study: Study, purpose: Purpose, old: str, new: Example | None) -> N
         change_draft(study, choices.model_copy(update={purpose.setting: value}), study.rubric_version)
 
 
-@coordinating
+@drafting
 def edit(request: HttpRequest, study: Study, purpose: Purpose) -> HttpResponseBase:
-    if study.state != State.DRAFT:
-        return redirect(study)
     if "file" in request.GET:
         return send(request, own_file(study, request.GET["file"]))
     chosen, form = request.GET.get("item", ""), None
@@ -115,10 +113,9 @@ def edit(request: HttpRequest, study: Study, purpose: Purpose) -> HttpResponseBa
         "chosen": chosen if opened else "",
         **file_fields(example, study, request.path),
         "unexplained": purpose is ATTENTION_CHECKS,
-        "problems": problems,
         "takes_turns": has_conversations(study),
     }
-    return render(request, "setup/reference_items.html", context, status=400 if problems else 200)
+    return form_page(request, "setup/reference_items.html", context, problems)
 
 
 calibration = partial(edit, purpose=CALIBRATION)

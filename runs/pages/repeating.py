@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
 from evaluations.core.errors import Refused
-from evaluations.models import State, Study
-from evaluations.pages.access import coordinating, me, posted
+from evaluations.models import Study
+from evaluations.pages.access import coordinating, form_page, me, posted, uploads
 from evaluations.pages.waiting import make_study
 from evaluations.protocol.members import coordinators
 from evaluations.protocol.seats import returning
-from evaluations.steps.attachments import Attachments
 
 from ..exposure import blind_to
 from ..same_texts import runs_of
@@ -32,14 +31,12 @@ def _step(request: HttpRequest, study: Study) -> RepeatStudy:
         new_raters="new_raters" in request.POST,
         keep_team="keep_team" in request.POST,
     )
-    return RepeatStudy(
-        source=study.pk, options=options, on_page=True, files=Attachments(request.FILES.lists())
-    )
+    return RepeatStudy(source=study.pk, options=options, on_page=True, files=uploads(request))
 
 
 @coordinating
 def repeat(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.state == State.DRAFT:
+    if study.is_draft:
         return redirect(study)
     choices, person = settings_of(study), me(request)
     problems: Sequence[str] = ()
@@ -54,7 +51,6 @@ def repeat(request: HttpRequest, study: Study) -> HttpResponse:
             problems = refusal.on_page
     context = {
         "study": study,
-        "problems": problems,
         "slug": next_slug(study),
         "runs": runs_on_offer(study, person)[:MOST_RUNS_OFFERED],
         "has_baseline": bool(choices.baseline),
@@ -64,4 +60,4 @@ def repeat(request: HttpRequest, study: Study) -> HttpResponse:
     }
     if study.is_unblinded:
         context |= {"systems": sorted(system_names(runs_of(study)).values()), "baseline": choices.baseline}
-    return render(request, "setup/repeat.html", context, status=400 if problems else 200)
+    return form_page(request, "setup/repeat.html", context, problems)

@@ -7,7 +7,7 @@ from django import forms
 from django.conf import settings
 from django.http import QueryDict
 
-from evaluations.core.errors import Refused, refuse_if
+from evaluations.core.errors import refuse_if
 from evaluations.core.protocol.settings import designs_for
 from evaluations.core.rubrics.example import Example
 from evaluations.core.rubrics.outcome import Outcome
@@ -20,6 +20,7 @@ from evaluations.steps.attachments import Attachments, as_source
 from ..studies.item_media import with_media
 from ..studies.settings import StudySettings
 from ..studies.study_file import read_items
+from .forms import offer_choices, require_valid
 from .levelling_form import initial_levelling, levelling_in
 from .settings_fields import USUAL_RATED, SettingsFields, question_in, settings_from, text_field
 from .shown_columns import HEADING, TICK, Offer, answered, as_chosen
@@ -63,14 +64,20 @@ class SettingsForm(SettingsFields):
     ) -> None:
         super().__init__(data or None, files or None, initial=_initial(choices, rubric), label_suffix="")
         self.choices, self.systems = choices, systems
-        self._offer("rubric", {str(version.pk): str(version) for version in rubrics})
-        self._offer("design", {name: DESIGNS[name] for name in designs_for(rubric.rubric)})
-        self._offer("primary", {key: outcome.name for key, outcome in rubric.rubric.primaries.items()})
-        self._offer("baseline", {"": "None: compare all with all"} | {system: system for system in systems})
+        offer_choices(self, "rubric", {str(version.pk): str(version) for version in rubrics})
+        offer_choices(self, "design", {name: DESIGNS[name] for name in designs_for(rubric.rubric)})
+        offer_choices(
+            self, "primary", {key: outcome.name for key, outcome in rubric.rubric.primaries.items()}
+        )
+        offer_choices(
+            self, "baseline", {"": "None: compare all with all"} | {system: system for system in systems}
+        )
         named = [*judges, *([choices.judge_assist.judge] if choices.judge_assist else [])]
-        self._offer("judge", {"": "None: people rate every case"} | {name: name for name in named})
+        offer_choices(self, "judge", {"": "None: people rate every case"} | {name: name for name in named})
         routes = [*routable, *filter(None, [choices.route_by])]
-        self._offer("route_by", {"": "Nothing: any rater may get any case"} | {name: name for name in routes})
+        offer_choices(
+            self, "route_by", {"": "Nothing: any rater may get any case"} | {name: name for name in routes}
+        )
         self.outcome = rubric.rubric.outcomes[self.initial["primary"]]
         self.fields["margin"].help_text = _margin_hint(self.outcome)
         shipped = (
@@ -80,7 +87,7 @@ class SettingsForm(SettingsFields):
         )
         for name, held in self._held_items.items():
             kept = {"kept": f"The {len(held)} that the study has"} if held else {}
-            self._offer(name, {"none": "None, or those of the file"} | kept | shipped)
+            offer_choices(self, name, {"none": "None, or those of the file"} | kept | shipped)
         for number, system in enumerate(systems):
             self.fields[f"describe_{number}"] = text_field(f"Describe “{system}” as")
             self.initial[f"describe_{number}"] = (
@@ -93,11 +100,6 @@ class SettingsForm(SettingsFields):
             self.initial.update({TICK + column: ticked, HEADING + column: heading})
         self.merge = Merge(data, {name: self.initial.get(name) for name in self.fields})
         self.data = self.merge.data
-
-    def _offer(self, name: str, choices: dict[str, str]) -> None:
-        field = self.fields[name]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = list(choices.items())
 
     @property
     def _held_items(self) -> dict[str, tuple[Example, ...]]:
@@ -140,10 +142,7 @@ class SettingsForm(SettingsFields):
 
     def chosen(self) -> StudySettings:
         refuse_if(map(self._clash, self.merge.clashing))
-        if not self.is_valid():
-            raise Refused(
-                *(f"{self[name].label}: {' '.join(map(str, errors))}" for name, errors in self.errors.items())
-            )
+        require_valid(self)
 
         def given(*names: str) -> dict[str, Any]:
             return {name: value for name in names if (value := self.cleaned_data[name]) not in (None, "")}

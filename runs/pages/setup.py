@@ -17,8 +17,7 @@ from evaluations.core.errors import Conflict, Refused
 from evaluations.core.rubrics.rubric import TOTAL
 from evaluations.core.wording import listed
 from evaluations.models import State, Study
-from evaluations.pages.access import coordinating, me, step
-from evaluations.pages.studies import paged
+from evaluations.pages.access import coordinating, drafting, form_page, me, paged, step
 from evaluations.pages.waiting import take_and_go, under_way, waiting_page
 from evaluations.protocol.log import holding
 from evaluations.rubrics import newer_version_note, rubrics_in_place_of
@@ -113,10 +112,8 @@ def follow_advice(request: HttpRequest, study: Study) -> HttpResponse:
     return redirect(f"{reverse('study-setup', args=[study.slug])}?{urlencode(asked)}")
 
 
-@coordinating
+@drafting
 def setup(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.state != State.DRAFT:
-        return redirect(study)
     if waiting := under_way(request, study):
         return waiting
     surveyed = survey_for(study, me(request))
@@ -148,7 +145,7 @@ def setup(request: HttpRequest, study: Study) -> HttpResponse:
 @coordinating
 @require_safe
 def try_out(request: HttpRequest, study: Study) -> HttpResponse:
-    if study.state != State.DRAFT:
+    if not study.is_draft:
         return redirect(study)
     try:
         shown = preview(study, me(request), request.GET.get("case", "").strip(), html=True)
@@ -207,21 +204,21 @@ def change_settings(request: HttpRequest, study: Study) -> HttpResponse:
         except Refused as refusal:
             problems = refusal.on_page
             study.refresh_from_db()
-    if study.state != State.DRAFT:
+    if not study.is_draft:
         if problems:
             messages.error(request, "Nothing was changed: the study is no longer a draft.")
         return redirect(study)
-    context = {"study": study, "form": _settings_form(request, study), "problems": problems}
+    context = {"study": study, "form": _settings_form(request, study)}
     context["has_turns"] = has_conversations(study)
     context["media_types"] = {*types_in_outputs(study), *settings_of(study).cleaning.levelling}
-    return render(request, "setup/settings.html", context, status=400 if problems else 200)
+    return form_page(request, "setup/settings.html", context, problems)
 
 
 @coordinating
 @step
 def labelled(request: HttpRequest, study: Study) -> HttpResponse:
     """The tells with their examples, and outputs before and after cleaning."""
-    if study.state != State.DRAFT:
+    if not study.is_draft:
         raise Conflict("Labelled examples are shown only before launch.")
     draft = Draft(study)
     expose(me(request), draft.runs, "looked at labelled examples")

@@ -2,13 +2,8 @@
 
 from django import forms
 
-from evaluations.core.errors import refuse_if
-
 from ..jobs.batches import Spending
-
-
-def require_valid(form: forms.Form) -> None:
-    refuse_if(f"{form[name].label}: {' '.join(map(str, errors))}" for name, errors in form.errors.items())
+from .forms import require_valid
 
 
 class SpendingForm(forms.Form):

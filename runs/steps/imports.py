@@ -6,7 +6,7 @@ from pydantic import Field
 
 from evaluations.analysis.results import results_json
 from evaluations.core import stages
-from evaluations.core.errors import Refused, Unfit, refuse_if
+from evaluations.core.errors import Refused, Unfit, refuse_if, worded_for_a_page
 from evaluations.core.reading.documents import Line, Text, load_yaml, validated
 from evaluations.core.tables.media import MediaColumns
 from evaluations.core.tables.rated.reading import RatedFiles
@@ -20,7 +20,7 @@ from ..studies.drafts import free_slug
 from ..studies.importing import keep
 from ..studies.rated_elsewhere import store_rated
 from ..studies.settings import StudySettings
-from ..studies.study_file import StudyFile, rubric_named
+from ..studies.study_file import StudyFile, rubric_named, several
 from .studies import chosen_rubric
 
 KEPT = (
@@ -56,10 +56,6 @@ class ImportedStudy(StudyState, extra="allow"):
     notes: list[str] = Field(description="How the files were read.")
 
 
-def _several(given: str | tuple[str, ...]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else given
-
-
 class _Import(UploadStep[ImportedStudy]):
     title = "Importing the ratings"
     stages = (stages.FILES, stages.STORING, stages.READING, stages.COMPARING)
@@ -86,7 +82,7 @@ class _Import(UploadStep[ImportedStudy]):
             notes.append(
                 f"The result rests on “{study.primary.name}”. To choose another outcome, name it as primary."
             )
-        state = StudyState.model_validate(study).model_dump()
+        state = StudyState.of(study).model_dump()
         return ImportedStudy.model_validate(results_json(study) | state | {"notes": notes})
 
     def sentence(self, result: ImportedStudy) -> str:
@@ -114,12 +110,12 @@ class ImportFromFile(_Import):
         )
         open_file = self.files.open
         files = RatedFiles(
-            self.files.every("ratings") or list(map(open_file, _several(file.ratings))),
+            self.files.every("ratings") or list(map(open_file, several(file.ratings))),
             open_file(file.cases) if file.cases else None,
-            list(map(open_file, _several(file.outputs))),
+            list(map(open_file, several(file.outputs))),
             {**file.columns, **self.columns},
             rubric_named(file, open_file, where, any_design=True) if file.rubric or file.question else None,
-            (*_several(file.lower_is_better), *self.lower_is_better),
+            (*several(file.lower_is_better), *self.lower_is_better),
             MediaColumns(file.media, keep),
             file.shown,
         )
@@ -154,10 +150,7 @@ class ImportFromForm(_Import):
 
     def run(self, by: Person) -> ImportedStudy:
         files, version = self.rated_files(by, MediaColumns(self.settings.media, keep))
-        try:
+        with worded_for_a_page():
             return self._imported(
                 free_slug(self.settings.title), self.settings.model_dump(), files, by, version
             )
-        except Unfit as unfit:
-            # A job keeps no more of a refusal than its sentences.
-            raise Refused(*unfit.on_page) from None

@@ -1,12 +1,13 @@
 """The step that makes the next study of a series."""
 
+from contextlib import nullcontext
 from typing import Literal, Self
 
 from django.db import transaction
 from pydantic import Field, ValidationError
 
 from evaluations.core import stages
-from evaluations.core.errors import Blocker, Refused, Unfit, overridden
+from evaluations.core.errors import Blocker, Refused, overridden, worded_for_a_page
 from evaluations.core.reading.documents import Document, Text
 from evaluations.models import Person, Study
 from evaluations.steps.base import UploadStep, invalid_fields, is_large
@@ -73,13 +74,8 @@ class RepeatStudy(UploadStep[Repeated]):
         return super().is_long() or is_large(Study.objects.get(pk=self.source))
 
     def run(self, by: Person) -> Repeated:
-        try:
+        with worded_for_a_page() if self.on_page else nullcontext():
             return self._repeat(by)
-        except Unfit as unfit:
-            if not self.on_page:
-                raise
-            # A job keeps no more of a refusal than its sentences.
-            raise Refused(*unfit.on_page) from None
 
     def _repeat(self, by: Person) -> Repeated:
         options, files = self.options, self.files.every("outputs")
@@ -103,7 +99,7 @@ class RepeatStudy(UploadStep[Repeated]):
             if not unaware:
                 overridden(blocker for blocker in blockers if blocker.kind not in ("run", EXPOSURE))
         notes = repetition.notes + [blocker.message for blocker in blockers]
-        return Repeated(**StudyState.model_validate(study).model_dump(), series=study.series, notes=notes)
+        return Repeated.of(study, series=study.series, notes=notes)
 
     def sentence(self, result: Repeated) -> str:
         return "\n".join([f"{result.slug} is the next draft of the series {result.series}.", *result.notes])

@@ -157,7 +157,7 @@ class Clone(StudyStep[StudyState]):
     def run(self, by: Person) -> StudyState:
         rubric = None if self.rubric is None else chosen_rubric(by, self.rubric)
         draft = drafts.clone(self.study, by=by, slug=self.slug, rubric=rubric, all_cases=self.all_cases)
-        return StudyState.model_validate(draft)
+        return StudyState.of(draft)
 
     def sentence(self, result: StudyState) -> str:
         rubric = RubricVersion.objects.get(studies__slug=result.slug)

@@ -9,7 +9,7 @@ from evaluations.core import stages
 from evaluations.core.bundle.archive import Reader
 from evaluations.core.bundle.media import media_held
 from evaluations.core.content.panes import Show
-from evaluations.core.errors import Refused, Unfit
+from evaluations.core.errors import Refused, worded_for_a_page
 from evaluations.core.protocol.settings import DesignName
 from evaluations.core.reading.documents import Text
 from evaluations.core.tables.media import MediaColumns
@@ -67,11 +67,8 @@ class CreateFromForm(UploadStep[StudyState]):
         with transaction.atomic():
             version = store_rubric(unstored, by=by) if unstored else version
             runs = [upload.store(tables, by=by)] if tables else runs
-            try:
-                return StudyState.model_validate(create_draft(slug, settings, version, runs, by=by))
-            except Unfit as unfit:
-                # Only a page takes this step, and a job keeps no more of a refusal than its sentences.
-                raise Refused(*unfit.on_page) from None
+            with worded_for_a_page():
+                return StudyState.of(create_draft(slug, settings, version, runs, by=by))
 
 
 class Replaced(StudyState):
@@ -102,13 +99,11 @@ class ReplaceFiles(UploadStep[Replaced]):
         stages.stage(stages.STORING)
         with transaction.atomic():
             run = upload.store(tables, by=by, also=logging_with(study, *BLIND))
-            try:
+            with worded_for_a_page():
                 notes = media.hints + replace_outputs(
                     study, run, baseline=baseline, media=media.setting, show=self.show, by=by
                 )
-            except Unfit as unfit:
-                raise Refused(*unfit.on_page) from None
-        return Replaced(**StudyState.model_validate(study).model_dump(), notes=notes)
+        return Replaced.of(study, notes=notes)
 
     def sentence(self, result: Replaced) -> str:
         return "\n".join(["The files are replaced, and the settings are kept.", *result.notes])
@@ -142,8 +137,7 @@ class Replicate(UploadStep[Replicated]):
         made = replicate(
             bundle.file, name, by=by, slug=self.slug, generate=self.generate, spending=self.spending
         )
-        state = StudyState.model_validate(made.study).model_dump()
-        return Replicated(**state, runs=[run.key for run in made.started], notes=made.notes)
+        return Replicated.of(made.study, runs=[run.key for run in made.started], notes=made.notes)
 
     def sentence(self, result: Replicated) -> str:
         return "\n".join(["The bundle verifies. This draft replicates it.", *result.notes])

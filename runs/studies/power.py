@@ -14,7 +14,7 @@ from evaluations.core.rubrics.subject import Subject
 from evaluations.core.stats.advice import LOOKS_FROM, without_reserve
 from evaluations.core.stats.phrasing import figure
 from evaluations.core.wording import counted, listed
-from evaluations.models import State, Study
+from evaluations.models import Study
 from evaluations.steps.base import Result
 
 from .advice import Advice, Adviser, Workload
@@ -61,7 +61,7 @@ class Power(Result):
 def power(
     draft: Draft, *, difference: float | None = None, sd: float | None = None, pilot: PilotStudy | None = None
 ) -> Power:
-    if draft.study.state != State.DRAFT:
+    if not draft.study.is_draft:
         raise Refused(f'Study "{draft.study.slug}" is {draft.study.state}. Planning is for a draft.')
     overridden(draft.blockers())
     size = (len(draft.slots), len(draft.material.systems), loads_of(draft))

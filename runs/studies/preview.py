@@ -17,7 +17,7 @@ from evaluations.core.reading.problems import quoted
 from evaluations.core.rubrics.example import contents_of
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.rubrics.subject import Subject
-from evaluations.models import Person, State, Study
+from evaluations.models import Person, Study
 from evaluations.rating.addresses import Addresses
 from evaluations.rating.screens import Progress, Work, shown
 from evaluations.suites import unfit_cases
@@ -56,7 +56,7 @@ def for_draft(study: Study, screen: str, key: str | int) -> Addresses:
 
 def preview(study: Study, person: Person, case_id: str = "", *, html: bool, draw: str = "") -> Preview:
     """Which of the case's outputs it has, and in what order, is left to chance. The same `draw` gives the same."""
-    if study.state != State.DRAFT:
+    if not study.is_draft:
         raise Conflict(f'Study "{study.slug}" is {study.state}. Only a draft has a preview.')
     draft = draft_for(study, person)
     if type(draft) is not Draft:

@@ -13,7 +13,7 @@ from evaluations.core.records import CaseRow, Columns, OutputRow
 from evaluations.core.tables import Source
 from evaluations.core.tables.media import MediaColumns
 from evaluations.core.wording import listed
-from evaluations.models import BLIND, Person, State, Study
+from evaluations.models import BLIND, Person, Study
 from evaluations.protocol.members import coordinators, share
 from evaluations.suites import case_row
 
@@ -69,7 +69,7 @@ class Repetition:
 
     def __post_init__(self) -> None:
         source = self.source
-        if source.state == State.DRAFT:
+        if source.is_draft:
             raise Conflict(f'Study "{source}" is a draft. Launch it first, or replace its files.')
         self.choices, self.notes = settings_of(source), list[str]()
         self.baseline = self.baseline or self.choices.baseline

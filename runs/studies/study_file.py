@@ -71,7 +71,7 @@ def create_from_file(
     item_files = _read_item_files(document, opener)
     file = validated(StudyFile, document, where)
     rubric = rubric_named(file, opener, where)
-    names = [file.outputs] if isinstance(file.outputs, str) else file.outputs
+    names = several(file.outputs)
     if bool(names) == bool(file.runs):
         raise Refused(f'{where}: give either "outputs", a file, or "runs", a list of run ids.')
     runs, notes, upload, tables = named_runs(file.runs, by), [], None, None
@@ -183,3 +183,7 @@ def rubric_named(file: StudyFile, opener: Opener, where: str, *, any_design: boo
     if not any_design and (cause := design_problem(rubric, file.design)):
         raise Refused(f"{where}: {name} {cause}")
     return rubric
+
+
+def several(given: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else given

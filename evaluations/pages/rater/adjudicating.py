@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
@@ -25,10 +24,9 @@ from ...rating.adjudication import Opinion, adjudicate, opinions_on, standing_ru
 from ...rating.screens import shown_unit
 from ...rating.work import MAX_COMMENT
 from ...steps.figures import adjudicators_disputes
-from ..access import me, posted
+from ..access import me, paged, posted
 from ..marks import marked_on
 
-PAGE_SIZE = 50
 TAKING_RULINGS = (State.RATING, State.CLOSED)
 
 
@@ -52,7 +50,7 @@ def queue(request: HttpRequest, slug: str) -> HttpResponse:
     study = _adjudicator(request, slug).study
     disputes = adjudicators_disputes(study)
     waiting = [dispute for dispute in disputes if not dispute.settled]
-    page = Paginator(disputes, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paged(request, disputes)
     units = Unit.objects.filter(case__study=study, key__in=[dispute.unit for dispute in page])
     prompts = dict(units.values_list("key", "case__prompt"))
     context = {

@@ -4,7 +4,6 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
@@ -12,6 +11,7 @@ from ...core.rubrics.changes import changes_between, range_of, total_range
 from ...core.rubrics.writing import as_yaml
 from ...gallery import gallery
 from ...models import RubricVersion, Study
+from ...presenters import text_download
 from ...rubrics import delete_version, visible_rubrics, why_kept, why_undeletable
 from ..access import me, step
 from ..rater.tags import scored
@@ -65,9 +65,7 @@ def raters_view(request: HttpRequest, number: int) -> HttpResponse:
 def download(request: HttpRequest, number: int) -> HttpResponse:
     version = _version(request, number)
     name = slugify(f"{version.name[:80]}-{version.version[:40]}".replace(".", "-").replace("+", "-"))
-    response = HttpResponse(as_yaml(version.rubric), content_type="application/yaml; charset=utf-8")
-    response["Content-Disposition"] = content_disposition_header(True, f"{name or 'rubric'}.yaml") or ""
-    return response
+    return text_download(as_yaml(version.rubric), f"{name or 'rubric'}.yaml", "application/yaml")
 
 
 @login_required

@@ -96,6 +96,22 @@ def _lack(rubric: Rubric | None, composite: float | None, metrics: Mapping[str, 
     return "incomplete" if any(metrics.get(key) is None for key in summed) else ""
 
 
+class NothingToAudit(Refused):
+    def __init__(self, cause: str, *, include_private: bool) -> None:
+        self.cause, self.include_private = cause, include_private
+        super().__init__(self._sentence("add --include-private", "reach further back with --days"))
+
+    @property
+    def on_page(self) -> tuple[str, ...]:
+        return (self._sentence("include private ones", "reach further back"),)
+
+    def _sentence(self, private: str, earlier: str) -> str:
+        more = (
+            "Have a judge give some" if self.include_private else f"Only public scores are drawn: {private}"
+        )
+        return f"{self.cause} {more}, or {earlier}."
+
+
 def draw(terms: Terms, *, by: Person) -> Sample:
     """The same seed draws the same scores from the same eligible ones."""
     since, scores = timezone.now() - timedelta(days=terms.days), JudgeScore.objects.visible_to(by)
@@ -130,10 +146,8 @@ def draw(terms: Terms, *, by: Person) -> Sample:
     counts = {reason: left_out[reason] for reason in REASONS if left_out[reason]}
     if not eligible:
         why = f"Left out: {_left_out(counts)}." if counts else "No judge has given you a score yet."
-        wider = "Have a judge give some, or reach further back with --days"
-        if not terms.include_private:
-            wider = "Only public scores are drawn: add --include-private, or reach further back with --days"
-        raise Refused(f"No score of the last {counted(terms.days, 'day')} can be audited. {why} {wider}.")
+        cause = f"No score of the last {counted(terms.days, 'day')} can be audited. {why}"
+        raise NothingToAudit(cause, include_private=terms.include_private)
     order = Keyed.from_seed(terms.seed)
     keys = heapq.nsmallest(terms.sample, eligible, key=lambda key: order("audit/v1", key))
     drawn = JudgeScore.objects.select_related("judge__rubric_version").in_bulk(keys, field_name="key")

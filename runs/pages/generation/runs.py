@@ -4,7 +4,6 @@ from dataclasses import asdict
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -13,7 +12,7 @@ from django.views.decorators.http import require_safe
 from evaluations.core.errors import Refused
 from evaluations.core.wording import counted
 from evaluations.models import Study
-from evaluations.pages.access import me, posted, step
+from evaluations.pages.access import me, paged, posted, step
 
 from ...generation import lifecycle
 from ...generation.planning import money
@@ -38,7 +37,7 @@ def _standing(run: Run) -> dict[str, object]:
 @require_safe
 def listing(request: HttpRequest) -> HttpResponse:
     runs = Run.objects.visible_to(me(request)).select_related("batch", "system", "suite")
-    page = Paginator(runs.defer("system__definition"), 30).get_page(request.GET.get("page"))
+    page = paged(request, runs.defer("system__definition"), 30)
     chosen = request.GET.getlist("run")
     # A run that is ticked is shown, though it belongs on another page.
     ticked = [

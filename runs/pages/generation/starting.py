@@ -1,7 +1,5 @@
 """Choosing systems and cases, seeing the estimate, and starting."""
 
-from collections.abc import Sequence
-
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -17,7 +15,7 @@ from evaluations.core.errors import Refused
 from evaluations.core.tables import Source, read_cases, read_study_tables
 from evaluations.core.wording import counted
 from evaluations.models import Suite
-from evaluations.pages.access import me
+from evaluations.pages.access import form_page, me
 from evaluations.steps.attachments import as_source
 from evaluations.suites import store_suite
 
@@ -26,7 +24,8 @@ from ...jobs.batches import under_way
 from ...models import Run, SystemVersion
 from ...providers.environment import configured
 from ...systems.versions import system_of
-from ..spending import SpendingForm, require_valid
+from ..forms import offer_choices, require_valid
+from ..spending import SpendingForm
 
 DEMO = "demo"
 
@@ -43,11 +42,6 @@ class RunForm(SpendingForm):
     trials = forms.IntegerField(
         min_value=1, max_value=limits.MAX_TRIAL, initial=1, help_text="Separate runs of each case."
     )
-
-    def offer(self, name: str, choices: Sequence[tuple[int | str, str]]) -> None:
-        field = self.fields[name]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = choices
 
 
 @login_required
@@ -70,8 +64,8 @@ def new(request: HttpRequest) -> HttpResponse:
     callable_here = person.may_spend and (configured() or settings.REDIS_URL)
     mode = Run.Mode.AI_POWERED if callable_here else Run.Mode.DETERMINISTIC
     form = RunForm(given if request.method == "POST" else None, initial={"mode": mode})
-    form.offer("system", [(system.pk, str(system)) for system in systems])
-    form.offer("suite", _suites(request))
+    offer_choices(form, "system", {str(system.pk): str(system) for system in systems})
+    offer_choices(form, "suite", _suites(request))
     if request.method == "POST" and not problems and "change" not in given:
         try:
             require_valid(form)
@@ -79,17 +73,17 @@ def new(request: HttpRequest) -> HttpResponse:
         except Refused as refusal:
             problems = refusal.problems
     chosen = given.getlist("system") or request.GET.getlist("system")
-    context = {"form": form, "systems": systems, "chosen": chosen, "problems": problems}
-    return render(request, "generation/new_run.html", context, status=400 if problems else 200)
+    context = {"form": form, "systems": systems, "chosen": chosen}
+    return form_page(request, "generation/new_run.html", context, problems)
 
 
-def _suites(request: HttpRequest) -> list[tuple[int | str, str]]:
+def _suites(request: HttpRequest) -> dict[str, str]:
     mine = Q(pk__in=Run.objects.visible_to(me(request)).values("suite")) | Q(
         pk__in=request.session.get("suites", [])
     )
     suites = Suite.objects.filter(mine).annotate(size=Count("cases")).order_by("-pk")[:100]
-    named = [(suite.pk, f"{suite}, {counted(suite.size, 'case')}") for suite in suites]
-    return [*named, (DEMO, "The demo's cases")]
+    named = {str(suite.pk): f"{suite}, {counted(suite.size, 'case')}" for suite in suites}
+    return named | {DEMO: "The demo's cases"}
 
 
 def _go_on(request: HttpRequest, form: RunForm, systems: list[SystemVersion]) -> HttpResponse:

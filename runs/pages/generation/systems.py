@@ -5,16 +5,15 @@ from pathlib import PurePosixPath
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from evaluations.core.errors import Refused
 from evaluations.core.reading.documents import load_yaml
 from evaluations.core.tables import Source
-from evaluations.pages.access import me, step
+from evaluations.pages.access import form_page, me, paged, step
+from evaluations.presenters import text_download
 from evaluations.steps.attachments import as_source
 
 from ...generation.planning import system_warnings
@@ -47,7 +46,7 @@ gates:
 @login_required
 @require_safe
 def listing(request: HttpRequest) -> HttpResponse:
-    page = Paginator(SystemVersion.objects.visible_to(me(request)), 50).get_page(request.GET.get("page"))
+    page = paged(request, SystemVersion.objects.visible_to(me(request)))
     return render(request, "generation/systems.html", {"page": page})
 
 
@@ -65,8 +64,8 @@ def new(request: HttpRequest) -> HttpResponse:
             return redirect("system", store_system(system, by=person).pk)
         except Refused as refusal:
             problems = refusal.problems
-    context = {"text": text, "problems": problems}
-    return render(request, "generation/new_system.html", context, status=400 if problems else 200)
+    context = {"text": text}
+    return form_page(request, "generation/new_system.html", context, problems)
 
 
 def _submitted(request: HttpRequest) -> System:
@@ -137,6 +136,4 @@ def detail(request: HttpRequest, system: int) -> HttpResponse:
 @login_required
 @require_safe
 def download(request: HttpRequest, system: int) -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, "system.yaml")}
-    text = system_yaml(system_of(_version(request, system)))
-    return HttpResponse(text, content_type="application/yaml; charset=utf-8", headers=headers)
+    return text_download(system_yaml(system_of(_version(request, system))), "system.yaml", "application/yaml")

@@ -3,14 +3,13 @@
 from typing import cast
 
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
 
 from evaluations.core.errors import Refused
-from evaluations.pages.access import me
+from evaluations.pages.access import me, paged
 from evaluations.steps.attachments import as_source
 
 from ...exposure import blind_to
@@ -31,7 +30,7 @@ def outputs(request: HttpRequest, run: Run) -> HttpResponseBase:
     if asked := consent(request, run):
         return asked
     rows = run.outputs.select_related("case").defer("trace").order_by("case", "trial")
-    page = Paginator(rows, 100).get_page(request.GET.get("page"))
+    page = paged(request, rows, 100)
     shown = {output.case.case_id for output in page}
     by_case = summary(run).by_case if run.trials > 1 else {}
     spreads = [(case, list(of_case.values())) for case, of_case in by_case.items() if case in shown]

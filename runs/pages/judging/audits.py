@@ -6,7 +6,6 @@ from itertools import pairwise
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,7 +14,7 @@ from evaluations.core.canonical import content_hash
 from evaluations.core.errors import Refused
 from evaluations.core.stats.drift import ACCEPTABLE, HONEST, LARGE
 from evaluations.models import Person
-from evaluations.pages.access import me, posted, step
+from evaluations.pages.access import form_page, me, paged, posted, step
 
 from ...jobs import batches
 from ...judging.audits import auditing
@@ -59,7 +58,7 @@ def _chart(audits: Sequence[Audit]) -> dict[str, object] | None:
 
 @login_required
 def audit_list(request: HttpRequest) -> HttpResponse:
-    page = Paginator(Audit.objects.visible_to(me(request)), PAGE).get_page(request.GET.get("page"))
+    page = paged(request, Audit.objects.visible_to(me(request)), PAGE)
     context = {"page": page, "chart": _chart(list(page)), "scheduled": settings.QUARTERLY_AUDIT}
     return render(request, "judging/audits.html", context)
 
@@ -77,6 +76,7 @@ def new_audit(request: HttpRequest) -> HttpResponse:
     """The first post is a dry run. The second spends, unless it would draw other scores than were shown."""
     form = AuditForm(request.POST.copy() if request.method == "POST" else None)
     context: dict[str, object] = {"form": form}
+    problems: tuple[str, ...] = ()
     if form.is_bound:
         try:
             sample = draw(form.terms(), by=me(request))
@@ -88,9 +88,8 @@ def new_audit(request: HttpRequest) -> HttpResponse:
             context["preview"] = auditing.preview(sample, form.spending())
             form.data["seed"] = sample.terms.seed  # type: ignore[index]
         except Refused as refusal:
-            sentences = str(refusal).replace("add --include-private", "include private ones")
-            context["problems"] = sentences.replace(" with --days", "").splitlines()
-    return render(request, "judging/new_audit.html", context, status=400 if "problems" in context else 200)
+            problems = refusal.on_page
+    return form_page(request, "judging/new_audit.html", context, problems)
 
 
 @login_required

@@ -14,7 +14,8 @@ from ...judging.audits.sampling import Terms
 from ...judging.definition import Recipe
 from ...models import Judge
 from ...providers.parameters import Parameters
-from ..spending import SpendingForm, require_valid
+from ..forms import require_valid
+from ..spending import SpendingForm
 
 
 class JudgeForm(forms.Form):

@@ -2,14 +2,13 @@
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from evaluations.core.errors import Refused
 from evaluations.models import BLIND, State, Study
-from evaluations.pages.access import me
+from evaluations.pages.access import form_page, me, paged
 
 from ...judging import access
 from ...judging.definition import add_judge, warnings
@@ -25,7 +24,7 @@ MOST_RUNS = 200
 
 @login_required
 def judge_list(request: HttpRequest) -> HttpResponse:
-    page = Paginator(Judging.objects.visible_to(me(request)), PAGE).get_page(request.GET.get("page"))
+    page = paged(request, Judging.objects.visible_to(me(request)), PAGE)
     context = {
         "judges": access.newest_judges(me(request)),
         "page": page,
@@ -47,14 +46,14 @@ def new_judge(request: HttpRequest) -> HttpResponse:
         try:
             added = add_judge(form.recipe(), form.cleaned_data["rubric"], by=person)
             messages.success(request, f"Saved as version {added.version}.")
-            if study and study.state == State.DRAFT:
+            if study and study.is_draft:
                 messages.info(request, f"Now choose “{added.name}” under “A judge's help”.")
                 return redirect(f"{reverse('study-settings', args=[study.slug])}?fewer=1#fewer")
             return redirect("judge", added.pk)
         except Refused as refusal:
             problems = list(refusal.problems)
-    context = {"form": form, "problems": problems}
-    return render(request, "judging/new.html", context, status=400 if problems else 200)
+    context = {"form": form}
+    return form_page(request, "judging/new.html", context, problems)
 
 
 @login_required

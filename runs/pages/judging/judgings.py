@@ -1,12 +1,12 @@
 """Starting and following a judge's pass over a study or a run."""
 
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from evaluations.core.errors import Refused
-from evaluations.core.tables import csv_lines
 from evaluations.pages.access import me, step
+from evaluations.presenters import table_download
 from evaluations.protocol.members import coordinated_study
 
 from ...jobs import batches
@@ -89,10 +89,7 @@ def retry(request: HttpRequest, key: str) -> str:
 @login_required
 def scores(request: HttpRequest, key: str) -> HttpResponseBase:
     try:
-        lines = csv_lines(
-            *results.score_table(_judging(request, key), by=me(request), votes="votes" in request.GET)
-        )
+        table = results.score_table(_judging(request, key), by=me(request), votes="votes" in request.GET)
     except Refused:
         return redirect("judging", key)
-    headers = {"Content-Disposition": f'attachment; filename="judge-scores-{key}.csv"'}
-    return StreamingHttpResponse(lines, content_type="text/csv; charset=utf-8", headers=headers)
+    return table_download(table, f"judge-scores-{key}.csv")

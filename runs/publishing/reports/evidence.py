@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from evaluations.core.wording import counted, listed
-from evaluations.models import RATED_ELSEWHERE, State
+from evaluations.models import RATED_ELSEWHERE
 
 from ...providers.parameters import is_pinned
 from .provenance import Provenance
@@ -162,7 +162,7 @@ def altered_log(record: StudyRecord) -> Evidence:
 def no_agreement(record: StudyRecord) -> Evidence:
     if record.study.ratings_per_output < 2 and not (record.study.overlap or record.study.rated_elsewhere):
         return "With one rating for each output, agreement cannot be measured."
-    if record.study.state == State.DRAFT:
+    if record.study.is_draft:
         return "Nothing is rated yet."
     agreement = record.agreement[record.primary.key]
     return (

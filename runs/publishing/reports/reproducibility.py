@@ -4,8 +4,6 @@ from dataclasses import asdict, dataclass
 
 from django.urls import reverse
 
-from evaluations.models import State
-
 from .rules import AREAS, RULES, SEVERITIES, USES, Rule
 from .study_record import StudyRecord
 from .suite import SuiteCheck
@@ -81,7 +79,7 @@ def reproducibility(record: StudyRecord) -> Reproducibility:
 def links(record: StudyRecord) -> dict[str, str]:
     """The path of the page for each `Rule.place`. None leads to one system or run: its address would name it."""
     study = record.study
-    draft, imported = study.state == State.DRAFT, any(not system.recipe for system in record.systems)
+    draft, imported = study.is_draft, any(not system.recipe for system in record.systems)
     pages = {
         "declare": "study-declare",
         "log": "study-log",
