@@ -1,5 +1,7 @@
 """How large input may be. Each limit lies well above real use; docs/files.md states them."""
 
+import re
+
 MEGABYTE = 1024 * 1024
 
 MAX_FILE_BYTES = 500 * MEGABYTE
@@ -51,3 +53,8 @@ MAX_YAML_CHARACTERS = 10_000_000
 
 def megabytes(size: int) -> str:
     return f"{size // MEGABYTE:,} MB"
+
+
+def is_storable(text: str) -> bool:
+    """PostgreSQL takes no NUL, and UTF-8 cannot carry half of a surrogate pair."""
+    return not re.search("[\x00\ud800-\udfff]", text)

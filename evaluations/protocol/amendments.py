@@ -15,6 +15,7 @@ from django.db.models import Q
 from ..accounts import clean_name
 from ..core.canonical import Keyed
 from ..core.errors import Refused
+from ..core.limits import is_storable
 from ..core.protocol import events
 from ..core.protocol.routing import lacking
 from ..core.protocol.units import seat_name
@@ -154,7 +155,7 @@ def withdraw_case(study: Study, case_id: str, *, by: Person, reason: str = "") -
     with holding(study, *OPEN, to="withdraw a case"):
         live = study.own_cases.filter(withdrawn=False)
         named = Q(case__case_id=case_id) | Q(key=case_id)
-        case = live.filter(named).first() if case_id.isprintable() else None
+        case = live.filter(named).first() if is_storable(case_id) else None
         if case is None:
             raise Refused(f'The study has no case "{case_id}", or it is already withdrawn.')
         if live.count() == 1:

@@ -13,6 +13,7 @@ from evaluations.core.content.panes import Panes
 from evaluations.core.content.parts import content_of, plain_text
 from evaluations.core.content.stored import loaded, loaded_panes
 from evaluations.core.errors import Conflict, InvalidFields
+from evaluations.core.limits import is_storable
 from evaluations.core.reading.problems import quoted
 from evaluations.core.rubrics.example import contents_of
 from evaluations.core.rubrics.rubric import Rubric
@@ -88,7 +89,7 @@ def _from(draft: Draft, case_id: str, among: Container[str] | None = None) -> li
     """The ids of some cases in the file's order, from this one on."""
     cases = draft.study.suite.cases.exclude(case_id__in=draft.withdrawn)
     if case_id:
-        if not (case_id.isprintable() and (first := cases.filter(case_id=case_id).first())):
+        if not (is_storable(case_id) and (first := cases.filter(case_id=case_id).first())):
             raise InvalidFields({"case": f"The draft has no case {quoted(case_id)}. Give the id of one."})
         if among is not None and case_id not in among:
             raise InvalidFields(

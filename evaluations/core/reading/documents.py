@@ -11,13 +11,14 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import ErrorDetails
 
 from ..errors import SHOWN_PROBLEMS, Refused
+from ..limits import is_storable
 from ..wording import listed
 from .problems import quoted
 from .yamltext import load_yaml as load_yaml
 
 
 def _storable(text: str) -> str:
-    if re.search("[\x00\ud800-\udfff]", text):
+    if not is_storable(text):
         raise ValueError("holds a NUL or half of a surrogate pair, which cannot be stored. Remove it")
     return text
 

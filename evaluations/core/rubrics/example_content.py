@@ -11,6 +11,7 @@ from ..content.conversations import read_conversation, read_prompt
 from ..content.parts import Content, plain_text
 from ..content.shapes import are_entries
 from ..content.stored import loaded, stored
+from ..limits import is_storable
 from ..reading import cells
 from ..reading.documents import Text
 from ..reading.jsontext import list_in
@@ -42,7 +43,7 @@ def _is_file(part: Any) -> bool:
 
 def _is_words(part: Any) -> bool:
     named = isinstance(part, dict) and part.keys() == {"type", "text"} and part["type"] == "text"
-    return named and isinstance(part["text"], str) and not re.search("[\x00\ud800-\udfff]", part["text"])
+    return named and isinstance(part["text"], str) and is_storable(part["text"])
 
 
 def are_media(given: object) -> bool:

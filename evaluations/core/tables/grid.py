@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from .. import limits
 from ..errors import Refused
+from ..limits import is_storable
 from ..reading.problems import Problems, quoted
 from ..reading.source import Table, check_extent
 from ..wording import counted, listed
@@ -101,7 +102,7 @@ def check_columns(place: str, columns: Sequence[str]) -> None:
     for column, times in Counter(column.strip() for column in columns).items():
         if times > 1:
             problems.add(f"{place}: {times} columns are named {quoted(column)}. Rename or remove one.")
-        if re.search("[\x00\ud800-\udfff]", column):
+        if not is_storable(column):
             problems.add(f"{place}: the column name {quoted(column)} holds a broken character. Retype it.")
     problems.refuse()
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from evaluations.core.canonical import Keyed
 from evaluations.core.errors import Misfit, Refused, Unfit, refuse_if
+from evaluations.core.limits import is_storable
 from evaluations.core.protocol import events
 from evaluations.core.wording import listed
 from evaluations.models import BLIND, Person, State, Study
@@ -31,7 +32,7 @@ class Fact:
         return 200_000 if self.long else 200
 
     def problem(self, value: str) -> str:
-        if len(value) > self.limit or re.search("[\x00\ud800-\udfff]", value):
+        if len(value) > self.limit or not is_storable(value):
             return f"give at most {self.limit:,} characters of plain text."
         if value and self.pattern and not re.fullmatch(self.pattern, value):
             return f"this value does not fit. {self.hint}"

@@ -12,8 +12,12 @@ from evaluations.models import Assignment, Rating
 from evaluations.protocol import amendments
 from evaluations.protocol.log import broken_at
 from evaluations.protocol.seats import invite
+from runs.studies.launch import launch
+from runs.studies.preview import preview
 from runs.studies.unblinding import unblind
 from tests.builders import PAIRWISE, RUBRIC, Rater, answers, make_study
+
+from ...builders import make_draft
 
 
 def invited(study, by):
@@ -94,6 +98,16 @@ def test_a_withdrawn_case_leaves_the_plan_and_the_figures_but_keeps_its_ratings(
     unblind(study, by=by)
     assert Rating.objects.filter(assignment__excluded="withdrawn").count() == 2
     assert {d["systems"]["new"]["cases"] for d in results_json(study)["dimensions"].values()} == {3}
+
+
+@pytest.mark.parametrize("case_id", ["質問\u30001", "پرسش\u200cها"])
+def test_a_case_whose_id_has_a_wide_space_or_a_joiner_can_be_previewed_and_withdrawn(by, case_id):
+    study = make_draft(cases=2)
+    study.suite.cases.filter(case_id="TC-002").update(case_id=case_id)
+    assert "Question 2?" in str(preview(study, by, case_id, html=False).work.as_json())
+    launch(study, by=by)
+    amendments.withdraw_case(study, case_id, by=by)
+    assert study.withdrawn_ids == [case_id]
 
 
 def test_an_unknown_case_or_rater_is_named(by):

@@ -1,10 +1,10 @@
 """Raters write something. It yields no figure, and is read once the study is unblinded."""
 
-import re
 from collections.abc import Iterator, Mapping
 from random import Random
 from typing import Literal
 
+from ...limits import is_storable
 from ..dimension import MISSING, Passage, Question
 from ..outcome import Outcome
 
@@ -39,7 +39,7 @@ class Text(Question):
             return {self.key: f"The text has {len(answer):,} characters. Keep to {MAX_CHARACTERS:,}."}
         if not answer or answer.isspace():
             return {self.key: MISSING}
-        if re.search("[\x00\ud800-\udfff]", answer):
+        if not is_storable(answer):
             return {self.key: "The text holds a NUL or half of a surrogate pair, which cannot be stored."}
         return {}
 
