@@ -79,7 +79,7 @@ def cases(study: Study, by: Person, as_json: bool, out: Path | None, **filters: 
         write_text(out, csv_lines(*chosen_cases(chosen)))
         note(f"Wrote {counted(len(chosen.numbers), 'case')} to {out}.")
     rows = ([row.case_id, row.system, row.difference] for row in listing[:LISTED])
-    more = f"The first {LISTED} of {len(listing):,}; --json has all. " * (len(listing) > LISTED)
+    more = f"The first {LISTED} of {len(listing):,}; --json has all. " if len(listing) > LISTED else ""
     lines = [*caveats(study), *table(["case", "system", "difference"], rows)]
     reply(
         as_json,

@@ -62,7 +62,7 @@ def _still_to_come(study: Study, by: Person) -> str:
         raise Conflict(f'Study "{study}" is in the state {study.state}, so nobody rates it.')
     if study.is_open and (ratings := progress(study).open):
         free = free_seats(study).count()
-        return counted(ratings, "rating") + f" (nobody holds {counted(free, 'seat')})" * bool(free)
+        return counted(ratings, "rating") + (f" (nobody holds {counted(free, 'seat')})" if free else "")
     guessing = still_guessing(study)
     return f"the guesses of {counted(guessing, 'rater')}" if guessing else ""
 
@@ -85,7 +85,7 @@ def wait(study: Study, by: Person, as_json: bool, minutes: float | None, close: 
     bound = receipt(study)
     lines = [f"The time ran out, with {rest} still to come." if rest else "The raters have finished."]
     outcome = {"finished": not rest, "state": study.state, "receipt": bound or None}
-    reply(as_json, outcome, lines + [f"Receipt: {bound}"] * bool(bound))
+    reply(as_json, outcome, lines + ([f"Receipt: {bound}"] if bound else []))
     if rest:
         sys.exit(1)
 

@@ -10,6 +10,7 @@ from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.changes import changes_between, total_range
 from evaluations.core.rubrics.checks import checked_rubric
 from evaluations.core.rubrics.differences import Change
+from evaluations.core.rubrics.rubric import TOTAL
 from evaluations.core.rubrics.writing import as_yaml
 from evaluations.gallery import gallery, gallery_entry
 from evaluations.models import Person, RubricVersion
@@ -20,7 +21,7 @@ from .base import PATH, note, reply, table
 
 
 def _facts(version: RubricVersion) -> dict[str, object]:
-    total = version.rubric.outcomes.get("total")
+    total = version.rubric.outcomes.get(TOTAL)
     return {
         "name": version.name,
         "version": version.version,

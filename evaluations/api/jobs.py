@@ -8,10 +8,10 @@ from django.urls import reverse
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from ..steps.base import Result, Step, perform
+from ..steps.base import Result, Step, StudyStep, perform
 from ..steps.queue import StepJob, perform_later, queue
-from .access import person
-from .endpoints import Endpoint, JobState, described
+from .access import coordinated, person
+from .endpoints import Endpoint, JobState, described, sent
 
 
 def prefers_async(request: Request) -> bool:
@@ -26,6 +26,11 @@ def performed(request: Request, step: Step[Result], status: int = 200) -> Respon
     return Response(
         job.model_dump(), 202, headers={"Location": job.url, "Preference-Applied": "respond-async"}
     )
+
+
+def performed_on(request: Request, slug: str, step: type[StudyStep[Result]], status: int = 200) -> Response:
+    """For a step whose other arguments are the request's body."""
+    return performed(request, sent(step, request, study=coordinated(request, slug)), status)
 
 
 def _state(job: StepJob) -> JobState:

@@ -50,7 +50,8 @@ def words(shape: Schema) -> Iterator[Word]:
         yield Word(shape["$ref"].rpartition("/")[2], is_shape=True)
     elif alternatives:
         for number, alternative in enumerate(alternatives):
-            yield from [Word(" or ")] * bool(number)
+            if number:
+                yield Word(" or ")
             yield from words(alternative)
     elif "enum" in shape or "const" in shape:
         yield Word(" or ".join(map(json.dumps, shape.get("enum") or [shape["const"]])))

@@ -15,7 +15,7 @@ from ..steps import seats as steps
 from ..steps.seats import Invitations, OpenLink, RatingsRaised, SeatLoad
 from .access import coordinated
 from .endpoints import Endpoint, described, sent
-from .jobs import performed
+from .jobs import performed, performed_on
 from .paging import paged
 
 TAG = "Raters"
@@ -49,7 +49,7 @@ def _figures(schedule: Schedule, report: RaterReport) -> dict[str, object]:
 class InviteView(Endpoint):
     @described(TAG, "Make a link for each free seat", Invitations, body=steps.Invite)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(steps.Invite, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, steps.Invite)
 
 
 class OpenLinkView(Endpoint):
@@ -73,7 +73,7 @@ class RatersView(Endpoint):
         later=True,
     )
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(steps.AddRater, request, study=coordinated(request, slug)), 201)
+        return performed_on(request, slug, steps.AddRater, 201)
 
 
 class RaterView(Endpoint):
@@ -103,7 +103,7 @@ class DeadlineView(Endpoint):
 
     @described(TAG, "Set, move or remove the deadline", steps.Deadline, body=steps.MoveDeadline, later=True)
     def put(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(steps.MoveDeadline, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, steps.MoveDeadline)
 
 
 class LinkView(Endpoint):
@@ -145,4 +145,4 @@ class ExcludeView(Endpoint):
 class RaiseRatingsView(Endpoint):
     @described(TAG, "Have each output rated more often", RatingsRaised, body=steps.RaiseRatings, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(steps.RaiseRatings, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, steps.RaiseRatings)

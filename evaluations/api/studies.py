@@ -12,9 +12,9 @@ from ..protocol.log import broken_at
 from ..steps.lifecycle import Abandon, Close, Receipt, Reopen, StudyState, WithdrawCase
 from ..steps.seats import ResendFlagged, Resent
 from .access import coordinated, person
-from .endpoints import Endpoint, Reply, described, sent
+from .endpoints import Endpoint, Reply, described
 from .figures import Agreement
-from .jobs import performed
+from .jobs import performed, performed_on
 from .paging import paged
 
 FOLLOWING, ENDING = "Following a study", "Closing and results"
@@ -60,7 +60,7 @@ class FlagsView(Endpoint):
 class ResendView(Endpoint):
     @described(FOLLOWING, "Give flagged cases to other raters", Resent, body=ResendFlagged, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(ResendFlagged, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, ResendFlagged)
 
 
 class LogEntry(Reply):
@@ -86,7 +86,7 @@ class LogView(Endpoint):
 class WithdrawView(Endpoint):
     @described(FOLLOWING, "Take a broken case out of the study", StudyState, body=WithdrawCase, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(WithdrawCase, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, WithdrawCase)
 
 
 class CloseView(Endpoint):
@@ -98,13 +98,13 @@ class CloseView(Endpoint):
 class ReopenView(Endpoint):
     @described(ENDING, "Let a closed study take ratings again", StudyState, body=Reopen, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(Reopen, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, Reopen)
 
 
 class AbandonView(Endpoint):
     @described(ENDING, "End a study for good, without unblinding it", StudyState, body=Abandon, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(Abandon, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, Abandon)
 
 
 class Export(Reply):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from ..core.rubrics.outcome import Outcome
-from ..core.rubrics.rubric import Rubric
+from ..core.rubrics.rubric import TOTAL, Rubric
 from ..core.stats.agreement import Agreement
 from ..models import Study
 from .outcome_rows import OutcomeRow, distinct_rows, outcome_rows
@@ -57,7 +57,7 @@ class AgreementTable:
     def weakest(self) -> list[AgreementRow]:
         """The three single questions that fall furthest short of the gate, if there are several."""
         keys = {row.outcome.key for row in self.rows}
-        sums = {row.outcome.key for row in self.rows if row.outcome.sums_parts} | {"total"}
+        sums = {row.outcome.key for row in self.rows if row.outcome.sums_parts} | {TOTAL}
         # A checklist speaks through its items. Any other question speaks for its parts.
         questions = [
             r for r in self.rows if r.outcome.key not in sums and r.outcome.parent not in keys - sums

@@ -68,7 +68,7 @@ class OfOutput(NamedTuple):
 
     @property
     def who(self) -> str:
-        return self.given.who + " (not counted)" * bool(self.given.uncounted)
+        return self.given.who + (" (not counted)" if self.given.uncounted else "")
 
 
 def _given(study: Study, case: StudyCase) -> Iterator[Given]:
@@ -173,7 +173,7 @@ def case(request: HttpRequest, reader: Reader, results: Results, key: str) -> Ht
         unit.key: [p.item_id for p in unit.places.all()] for unit in shown.units.prefetch_related("places")
     }
     together, trials = of_the_set(rubric.asked).values(), any(r.trial > 1 for r in reveals.values())
-    names = {item: r.system + f", trial {r.trial}" * trials for item, r in reveals.items()}
+    names = {item: r.system + (f", trial {r.trial}" if trials else "") for item, r in reveals.items()}
     by_item, votes, subjects = defaultdict(list), [], subjects_of(study, case=shown)
     about = {item: subjects[unit].at(at) for unit in subjects for at, item in enumerate(places[unit])}
     for given in sorted(_given(study, shown), key=attrgetter("unit")):

@@ -20,7 +20,7 @@ CHUNK = 2000
 
 def _rows(units: QuerySet[Unit], reads_case: bool, reads_text: bool) -> QuerySet[Unit, tuple[Any, ...]]:
     """One for each place."""
-    read = ["case__case__extra"] * reads_case + ["places__item__text"] * reads_text
+    read = (["case__case__extra"] if reads_case else []) + (["places__item__text"] if reads_text else [])
     return units.order_by("case", "pk", "places__number").values_list("key", "places__number", *read)
 
 

@@ -14,14 +14,13 @@ from evaluations.api.uploads import BODY
 from evaluations.core.errors import Blocker, Conflict, InvalidFields, Refused
 from evaluations.core.reading.documents import Document, Line, Text, validated
 from evaluations.models import State, Study
-from evaluations.protocol.log import holding
 from evaluations.rating.screens import Work
 from evaluations.rubrics import newer_version_note
 
 from ..exposure import expose
 from ..steps.studies import Launch, Launched, chosen_rubric
 from ..studies.assistance import basis_of, judge_blockers, judge_warnings
-from ..studies.drafts import change_draft, fitted, settings_of
+from ..studies.drafts import change_draft, changing_settings, fitted, settings_of
 from ..studies.pilots import pilot_named
 from ..studies.power import Power, power
 from ..studies.preview import preview
@@ -116,8 +115,7 @@ class SettingsView(Endpoint):
         if not isinstance(request.data, dict):
             raise Refused("The body is not a JSON object. Send keys and values.")
         given = dict(request.data)
-        with holding(study, State.DRAFT, to="change its settings"):
-            study.refresh_from_db()
+        with changing_settings(study):
             kept, number = settings_of(study), given.pop("rubric", None)
             rubric = study.rubric_version if number is None else chosen_rubric(person(request), number)
             merged = fitted(kept, rubric).model_dump(mode="json") | given

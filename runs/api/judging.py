@@ -18,6 +18,7 @@ from evaluations.core.errors import InvalidFields
 from evaluations.core.reading.documents import Document, Text
 from evaluations.core.tables import csv_lines
 from evaluations.models import Study
+from evaluations.presenters import CSV
 from evaluations.protocol.members import coordinated_study
 
 from ..jobs import batches
@@ -158,7 +159,7 @@ class JudgingScoresView(Endpoint):
         """409 while a study of the same texts is blind."""
         judging, votes = _judging(request, key), asks_for(request, "votes")
         lines = csv_lines(*results.score_table(judging, by=person(request), votes=votes))
-        return StreamingHttpResponse(lines, content_type="text/csv; charset=utf-8")
+        return StreamingHttpResponse(lines, content_type=CSV)
 
 
 class CheckQuery(Document):

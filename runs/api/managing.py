@@ -6,9 +6,9 @@ from rest_framework.response import Response
 
 from evaluations.api import rater, seats
 from evaluations.api.access import coordinated, person
-from evaluations.api.endpoints import Endpoint, Reply, described, sent
+from evaluations.api.endpoints import Endpoint, Reply, described
 from evaluations.api.figures import Results
-from evaluations.api.jobs import performed
+from evaluations.api.jobs import performed, performed_on
 from evaluations.api.paging import paged
 from evaluations.api.studies import ENDING, FOLLOWING
 from evaluations.core.errors import Blocker
@@ -51,7 +51,7 @@ class UnblindView(Endpoint):
 
     @described(ENDING, "Reveal the systems, for good", Results, body=Unblind, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(Unblind, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, Unblind)
 
 
 class ShareView(Endpoint):
@@ -83,7 +83,7 @@ class LookView(Endpoint):
 class CloneView(Endpoint):
     @described(MAKING, "Make a new draft on the same outputs", StudyState, body=Clone, status=201, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(Clone, request, study=coordinated(request, slug)), 201)
+        return performed_on(request, slug, Clone, 201)
 
 
 class MembersView(Endpoint):
@@ -98,7 +98,7 @@ class MembersView(Endpoint):
 
     @described(MEMBERS, "Add a member", StudyMember, body=AddMember, status=201, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(AddMember, request, study=coordinated(request, slug)), 201)
+        return performed_on(request, slug, AddMember, 201)
 
 
 class MemberView(Endpoint):
@@ -114,4 +114,4 @@ class TakeSeatView(Endpoint):
     @described(seats.TAG, "Take a seat yourself", Invitations, body=TakeSeat)
     def post(self, request: Request, slug: str) -> Response:
         """Whoever has seen labelled outputs needs an override."""
-        return performed(request, sent(TakeSeat, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, TakeSeat)

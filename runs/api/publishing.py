@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from evaluations.api.access import coordinated, person
 from evaluations.api.endpoints import Endpoint, Reply, described, sent
-from evaluations.api.jobs import performed, prefers_async
+from evaluations.api.jobs import performed, performed_on, prefers_async
 from evaluations.api.uploads import Files, TakingFiles, json_or_files
 from evaluations.core.reading.documents import Text
 from evaluations.presenters import text_download
@@ -64,7 +64,7 @@ class ReportDocumentView(Endpoint):
 class DeclareView(Endpoint):
     @described(TAG, "Declare what imported outputs do not record", Declared, body=Declare, later=True)
     def post(self, request: Request, slug: str) -> Response:
-        return performed(request, sent(Declare, request, study=coordinated(request, slug)))
+        return performed_on(request, slug, Declare)
 
 
 class RegistrationView(Endpoint):

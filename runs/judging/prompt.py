@@ -97,7 +97,7 @@ class Prompt:
     def as_json(self) -> dict[str, object]:
         """What is stored with a judge's version, and hashed into it."""
         stored = ("version", "system", "instructions", "block", "labels", "closing", "correction", "schema")
-        return {name: getattr(self, name) for name in stored + ("for_sets",) * bool(self.for_sets)}
+        return {name: getattr(self, name) for name in stored + (("for_sets",) if self.for_sets else ())}
 
     def messages(self, task: Task) -> Messages:
         # A text cannot hold its own hash, so it cannot close its block.

@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 from django.db.models import Q, QuerySet
 
 from evaluations.analysis import evidence
-from evaluations.core.canonical import Keyed
+from evaluations.analysis.rating_tables import Table
 from evaluations.core.errors import Refused
 from evaluations.core.protocol.units import Order, Slot, in_order, item_key, straight
 from evaluations.core.records import SECOND_PASS
@@ -29,7 +29,6 @@ from .access import require_shown
 from .media import judged_text
 from .prompt import Task, judges_order
 
-Table = tuple[list[str], Iterator[list[Any]]]
 PROVENANCE = ("reason", "score_id", "seal")
 
 
@@ -98,7 +97,7 @@ def _judged_as_a_draft(
     study: Study, name: str, scores: QuerySet[JudgeScore], more: Sequence[str]
 ) -> Iterator[tuple[UnitFacts, StandingRating, list[Any]]]:
     """An output that people did not rate has the id that it would have had."""
-    secret = Keyed(bytes.fromhex(Secret.objects.values_list("key", flat=True).get(study=study)))
+    secret = Secret.of(study)
     withdrawn = set(study.withdrawn_ids)
     rows = scores.order_by("pk").values_list("key", "about", "task", "answers", *more)
     for key, about, task, answers, *rest in rows.iterator(500):
@@ -117,7 +116,8 @@ def as_ratings(judging: Judging, *, votes: bool) -> Ratings:
     rubric = whole.of_set if votes else whole.of_each
     units, standing = {}, []
     # A study's units know what they are about, and of a run's outputs the task does.
-    for facts, rating, task in judged(judging, votes, *["task"] * bool(judging.run and rubric.reads_subject)):
+    more = ["task"] if judging.run and rubric.reads_subject else []
+    for facts, rating, task in judged(judging, votes, *more):
         units[rating.unit] = facts._replace(subject=Task(**task[0]).subject) if task else facts
         standing.append(rating)
     return Ratings(rubric, units, sorted(standing, key=lambda rating: rating.unit))
@@ -206,7 +206,7 @@ def _cells(rubric: Rubric, answers: Answers) -> dict[str, object]:
 
 def _vote_table(judging: Judging, rubric: Rubric) -> Table:
     questions = of_the_set(rubric.asked)
-    graded = any(question.graded for question in questions.values())
+    graded = [GRADE] if rubric.graded else []
     more, meanings = meaning_cells(rubric.outcomes.values())
 
     def rows() -> Iterator[list[Any]]:
@@ -220,8 +220,9 @@ def _vote_table(judging: Judging, rubric: Rubric) -> Table:
             for name, question in questions.items():
                 for vote in votes_in(question, rating.answers):
                     lead = [facts.case_id, *shown[vote.first], *shown[vote.second], who, name]
-                    cells = [vote.winner, *[vote.lean if question.graded else None] * graded, *meanings[name]]
+                    grade = [vote.lean if question.graded else None] if graded else []
+                    cells = [vote.winner, *grade, *meanings[name]]
                     yield [*lead, *cells, reasons.get(name, ""), key, next(sealed, "")]
 
     sides = [f"{part}_{side}" for side in "ab" for part in ("system", "trial", "item")]
-    return ["case_id", *sides, "rater", "dimension", "winner", *[GRADE] * graded, *more, *PROVENANCE], rows()
+    return ["case_id", *sides, "rater", "dimension", "winner", *graded, *more, *PROVENANCE], rows()

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from evaluations.core.canonical import Keyed
 from evaluations.models import Item, Person, Study
 
 from .outputs import Output, Run
@@ -35,6 +36,11 @@ class Secret(models.Model):
 
     def __str__(self) -> str:
         return str(self.study)
+
+    @classmethod
+    def of(cls, study: Study) -> Keyed:
+        """Without reading the plan, which may be large."""
+        return Keyed(bytes.fromhex(cls.objects.values_list("key", flat=True).get(study=study)))
 
 
 class Key(models.Model):

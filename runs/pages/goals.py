@@ -44,7 +44,7 @@ class Goal:
         return self.design == "side_by_side"
 
 
-def chosen_rubric(person: Person, number: str) -> RubricVersion:
+def rubric_in_form(person: Person, number: str) -> RubricVersion:
     if not number:
         return default_version()
     version = (
@@ -70,7 +70,7 @@ def goal_in(fields: Mapping[str, str], person: Person) -> Goal:
         question = fields.get("question", "").strip() or USUAL_QUESTION
         return Goal(question_rubric(question, "question", "The question", steps_in(fields)), "pairwise")
     if chosen == "rubric":
-        version = chosen_rubric(person, fields.get("rubric", ""))
+        version = rubric_in_form(person, fields.get("rubric", ""))
         return Goal(version.rubric, design(version.rubric), version.pk)
     entry = gallery_entry(chosen)
     return Goal(entry.rubric, design(entry.rubric), gallery=entry.name, sample=entry.sample)

@@ -18,7 +18,7 @@ from evaluations.rubrics import visible_rubrics
 from ..steps.imports import ImportFromForm
 from ..studies.importing import Upload
 from .files import column_choices, corrections, media_columns
-from .goals import chosen_rubric
+from .goals import rubric_in_form
 from .settings_fields import settings_from
 from .shown_columns import answered, offers, samples_in, shown_in
 
@@ -67,7 +67,7 @@ def _step(request: HttpRequest, title: str) -> ImportFromForm:
         settings=settings_from(
             settings | {"title": title, "media": media_columns(request) or (), "show": shown_in(fields)}
         ),
-        rubric=chosen_rubric(me(request), chosen).pk if chosen.isdecimal() else None,
+        rubric=rubric_in_form(me(request), chosen).pk if chosen.isdecimal() else None,
         gallery="" if chosen.isdecimal() else chosen,
         columns=_mapping(request),
         lower_is_better=request.POST.getlist("lower"),

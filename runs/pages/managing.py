@@ -25,7 +25,7 @@ from ..steps.looks import TakeLooks
 from ..steps.studies import AddMember, Clone, Delete, TakeSeat, Unblind
 from ..studies import unblinding
 from ..studies.drafts import withdrawn_cases
-from .goals import chosen_rubric
+from .goals import rubric_in_form
 
 
 @coordinating
@@ -109,7 +109,7 @@ def take_seat(request: HttpRequest, study: Study) -> HttpResponse:
 @step
 def clone(request: HttpRequest, study: Study) -> HttpResponse:
     number = posted(request, "rubric")
-    rubric = chosen_rubric(me(request), number).pk if number else None
+    rubric = rubric_in_form(me(request), number).pk if number else None
     cloning = Clone(study=study, rubric=rubric, all_cases="all_cases" in request.POST)
     made = perform(cloning, by=me(request))
     messages.success(request, cloning.sentence(made))

@@ -11,14 +11,13 @@ from evaluations.core.canonical import content_hash
 from evaluations.core.errors import Conflict, Refused, refuse_if
 from evaluations.core.protocol.settings import MAX_REFERENCE_ITEMS, Calibration
 from evaluations.core.rubrics.example import Example
-from evaluations.models import State, Study
+from evaluations.models import Study
 from evaluations.pages.access import drafting, form_page
 from evaluations.pages.rubrics.example_form import ExampleForm
 from evaluations.pages.sending import send
-from evaluations.protocol.log import holding
 
 from ..studies.asides import has_conversations
-from ..studies.drafts import change_draft, settings_of
+from ..studies.drafts import change_draft, changing_settings, settings_of
 from ..studies.settings import StudySettings
 from .item_files import file_fields, missing_files, own_file, with_files
 
@@ -56,8 +55,7 @@ def _id(item: Example) -> str:
 
 def _replace(study: Study, purpose: Purpose, old: str, new: Example | None) -> None:
     """Without `old`, the new item is added."""
-    with holding(study, State.DRAFT, to="change its settings"):
-        study.refresh_from_db()
+    with changing_settings(study):
         choices = settings_of(study)
         items = _items(choices, purpose)
         ids = [_id(item) for item in items]

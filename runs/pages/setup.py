@@ -16,10 +16,9 @@ from evaluations.core.content.needs import needs_of
 from evaluations.core.errors import Conflict, Refused
 from evaluations.core.rubrics.rubric import TOTAL
 from evaluations.core.wording import listed
-from evaluations.models import State, Study
+from evaluations.models import Study
 from evaluations.pages.access import coordinating, drafting, form_page, me, paged, step
 from evaluations.pages.waiting import take_and_go, under_way, waiting_page
-from evaluations.protocol.log import holding
 from evaluations.rubrics import newer_version_note, rubrics_in_place_of
 from evaluations.steps.queue import computing
 
@@ -32,7 +31,7 @@ from ..steps.studies import Launch, SurveyDraft
 from ..studies.advice import AdvisedSettings, follow
 from ..studies.asides import has_conversations
 from ..studies.assistance import helping, is_named, judge_blockers, judge_warnings
-from ..studies.drafts import change_draft, fitted, reset_sentence, settings_of
+from ..studies.drafts import change_draft, changing_settings, fitted, reset_sentence, settings_of
 from ..studies.groups import routable_columns
 from ..studies.levelling import types_in_outputs
 from ..studies.material import system_names
@@ -43,7 +42,7 @@ from ..studies.preview import for_draft, preview
 from ..studies.review import Draft
 from ..studies.survey import Survey, is_large_draft, survey_for
 from ..studies.withholding import EXPOSURE, check_cleaning
-from .goals import chosen_rubric
+from .goals import rubric_in_form
 from .media import as_it_came, as_shown
 from .settings_form import SettingsForm
 from .spending import SpendingForm
@@ -177,10 +176,9 @@ def _settings_form(request: HttpRequest, study: Study) -> SettingsForm:
 
 def _save(request: HttpRequest, study: Study) -> str:
     """The form is read under the study's lock, so that no other save comes between."""
-    with media.intake(), holding(study, State.DRAFT, to="change its settings"):
-        study.refresh_from_db()
+    with media.intake(), changing_settings(study):
         form = _settings_form(request, study)
-        choices, rubric = form.chosen(), chosen_rubric(me(request), form.cleaned_data["rubric"])
+        choices, rubric = form.chosen(), rubric_in_form(me(request), form.cleaned_data["rubric"])
         sentences = ["The settings are saved."]
         if others := [f"“{form[name].label}”" for name in form.merge.taken_in]:
             sentences.append(f"Someone else changed {listed(others)} meanwhile, and that is kept.")

@@ -68,8 +68,10 @@ class Launch(AnyStateStep[Launched]):
         return Launched(commitment=commitment, loads=loads, tells=launched_tells(self.study))
 
     def sentence(self, result: Launched) -> str:
-        kept = " Its raters find it under the links that they have." * bool(self.study.last(events.LinksKept))
-        return f"Launched. The plan is frozen, and its commitment is below.{kept}"
+        launched = "Launched. The plan is frozen, and its commitment is below."
+        if self.study.last(events.LinksKept):
+            return f"{launched} Its raters find it under the links that they have."
+        return launched
 
 
 class StudyResults(Result, extra="allow"):

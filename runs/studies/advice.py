@@ -10,11 +10,10 @@ from evaluations.core.protocol.settings import FEWEST_RATED
 from evaluations.core.reading.documents import validated
 from evaluations.core.stats import advice as sizing
 from evaluations.core.wording import counted
-from evaluations.models import State, Study
-from evaluations.protocol.log import holding
+from evaluations.models import Study
 from evaluations.steps.base import Result
 
-from .drafts import change_draft, settings_of
+from .drafts import change_draft, changing_settings, settings_of
 from .material import cases_on_offer
 from .pilots import PilotStudy
 from .settings import StudySettings
@@ -181,7 +180,7 @@ class Adviser:
             )
             return
         which = "the cheapest plan is" if self.pilot else "have"
-        most = "at most " * plan.stopping
+        most = "at most " if plan.stopping else ""
         yield f"{aim}, {which} {_size(plan)}: {most}{self._cost(plan)}."
         if not plan.settings:
             yield "The draft is set up that way."
@@ -224,7 +223,6 @@ def _size(plan: AdvisedPlan) -> str:
 
 
 def follow(study: Study, advised: AdvisedSettings) -> None:
-    with holding(study, State.DRAFT, to="change its settings"):
-        study.refresh_from_db()
+    with changing_settings(study):
         values = settings_of(study).model_dump(mode="json") | advised.model_dump()
         change_draft(study, validated(StudySettings, values, "The advice"), study.rubric_version)

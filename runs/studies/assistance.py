@@ -64,7 +64,7 @@ def judge_blockers(study: Study, basis: str, *, on_page: bool = False) -> list[B
     if Judging.objects.filter(study=study).exists():
         message += " Its earlier scores do not count, as the judge or what it would read has changed since."
     how = f" Start it with POST /api/v1/judgings, or: blindeval judge run {assist.judge} --study {study.slug}"
-    return [Blocker(JUDGE, message + how * (not on_page))]
+    return [Blocker(JUDGE, message if on_page else message + how)]
 
 
 def judge_warnings(study: Study, basis: str) -> list[str]:

@@ -1,8 +1,8 @@
 """Making, changing, cloning and deleting studies."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from django.db import IntegrityError, transaction
 from django.db.models import ProtectedError, Q
@@ -31,6 +31,7 @@ from .pane_exposure import remember_cells
 from .panes import hidden_columns, hiding_note, unknown_columns
 from .settings import SHORT_NAME, StudySettings
 
+GUESSING_OFF = "Guessing is off, as the systems are others. Describe them in the settings."
 WITHOUT_A_RUBRIC = {
     "design": None,
     "primary": "",
@@ -123,9 +124,16 @@ def _sources(runs: Sequence[Run], by: Person, clone_of: Study | None) -> list[St
     return list(sources.exclude(state=State.UNBLINDED).distinct().order_by("pk"))
 
 
-def change_draft(study: Study, choices: StudySettings, rubric: RubricVersion) -> None:
+@contextmanager
+def changing_settings(study: Study) -> Iterator[None]:
+    """Locks a draft and reads it again, so that no other change comes between."""
     with holding(study, State.DRAFT, to="change its settings"):
         study.refresh_from_db()
+        yield
+
+
+def change_draft(study: Study, choices: StudySettings, rubric: RubricVersion) -> None:
+    with changing_settings(study):
         _apply(study, choices, rubric, list(runs_of(study)))
         hold_item_media(study, choices)
         study.save()
@@ -145,7 +153,7 @@ def replace_outputs(
         guesses = choices.guesses
         if guesses and set(guesses.descriptions) != systems:
             guesses = None
-            lost.append("Guessing is off, as the systems are others. Describe them in the settings.")
+            lost.append(GUESSING_OFF)
         if Declaration.objects.filter(study=study).exclude(system__in=systems).delete()[0]:
             lost.append("The facts that were declared for systems that are gone are removed.")
         of_cases = [name for name in choices.media if name != "output" and run.suite == suite]

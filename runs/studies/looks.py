@@ -7,7 +7,6 @@ from django.db.models import Max
 
 from evaluations.analysis import closing, evidence
 from evaluations.analysis.looks import standing_at
-from evaluations.core.canonical import Keyed
 from evaluations.core.errors import Conflict
 from evaluations.core.protocol import events
 from evaluations.core.protocol.stopping import look_sizes
@@ -54,12 +53,11 @@ def _take(study: Study, by: Person | None) -> None:
     if study.blind_settings.margin or (baseline and len(systems) > 2):
         _tell_twins(study)
     look.stop = stops(ratings, study.blind_settings, baseline, number)
-    key = Secret.objects.values_list("key", flat=True).get(study=study)
     taken = events.LookTaken(
         look=number,
         cases=look_sizes(len({unit.case_id for unit in units.values()}))[number - 1],
         decision="stop" if look.stop else "continue",
-        seal=ratings.seal(Keyed(bytes.fromhex(key))),
+        seal=ratings.seal(Secret.of(study)),
     )
 
     def log() -> None:

@@ -55,7 +55,8 @@ class Power(Result):
     def gist(self) -> list[str]:
         """For someone who has not asked about spreads."""
         reach, *rest = (sentence for sentence in self.sentences if sentence not in self.grounds)
-        return rest if self.shortfall else [reach, *["That is a rough guide."] * self.assumed, *rest]
+        caution = ["That is a rough guide."] if self.assumed else []
+        return rest if self.shortfall else [reach, *caution, *rest]
 
 
 def power(
@@ -129,7 +130,7 @@ def power_for(
         activity=activity,
         assumed=sd is None,
         grounds=grounds,
-        shortfall=of_margin * too_few,
+        shortfall=of_margin if too_few else "",
     )
 
 

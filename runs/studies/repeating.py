@@ -20,7 +20,7 @@ from evaluations.suites import case_row
 from ..exposure import blind_to, expose, log_earlier_exposures, logging_with
 from ..models import Declaration, Run, Setup
 from ..same_texts import runs_of
-from .drafts import create_draft, free_slug, settings_of, withdrawn_cases
+from .drafts import GUESSING_OFF, create_draft, free_slug, settings_of, withdrawn_cases
 from .importing import Upload, import_outputs, keep
 from .material import system_names
 from .panes import ShownCells, is_among, unpacked_columns
@@ -78,7 +78,8 @@ class Repetition:
         held = next((held for held, called in self.names.items() if called == self.baseline), None)
         if held is None:
             lacks = f"no system {quoted(self.baseline)}" if self.baseline else "no baseline"
-            known = f": {listed(map(quoted, sorted(self.names.values())), 20, 'or')}" * source.is_unblinded
+            names = listed(map(quoted, sorted(self.names.values())), 20, "or")
+            known = f": {names}" if source.is_unblinded else ""
             cause = f'study "{source}" has {lacks}. Name the system whose outputs stay{known}.'
             raise Unfit(Misfit("baseline", "Baseline", cause))
         self.holder, self.written = runs[held[0]], held[1]
@@ -191,9 +192,7 @@ class Repetition:
                 )
             guesses = None if gone or added else guesses.model_copy(update={"descriptions": described})
             if guesses is None:
-                self.notes.append(
-                    "Guessing is off, as the systems are others. Describe them in the settings."
-                )
+                self.notes.append(GUESSING_OFF)
         series = self.source.series or self.source.slug
         if self.choices.team and len(team := team_at_work(self.source)) >= self.choices.fewest_raters:
             changes = {"raters": team, **changes}

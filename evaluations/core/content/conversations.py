@@ -236,7 +236,7 @@ def searchable(content: Content) -> str:
     for part in content:
         match part:
             case Message():
-                lines += [part.role] * (part.role not in ROLES) + [searchable(part.parts)]
+                lines += ([part.role] if part.role not in ROLES else []) + [searchable(part.parts)]
             case ToolCall(name, text) | ToolResult(name, text):
                 lines += [name, _BREAK.sub("\n", text)]
             case _:

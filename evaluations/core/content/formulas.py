@@ -143,7 +143,7 @@ class _Source:
             raise Undrawable
         self.signs.update(words.replace(" ", ""))
         # The library takes a leading % for a comment, and drops the spaces of "2 remain" as it would of "2 in".
-        words = "\u2060" * words.startswith(("%", "&")) + words.replace(" ", "\xa0")
+        words = ("\u2060" if words.startswith(("%", "&")) else "") + words.replace(" ", "\xa0")
         if style == "tag":
             return f"\\qquad\\text{{({words})}}"
         if style.startswith("operatorname"):
@@ -176,7 +176,7 @@ class _Source:
             command = _NEGATED.get(command) or "\\n" + command[5:]
         command = INSTEAD.get(command, command)
         if command in FUNCTIONS or command in WITH_LIMITS:
-            return self._words("operatorname" + "*" * (command in WITH_LIMITS), command[1:])
+            return self._words("operatorname" + ("*" if command in WITH_LIMITS else ""), command[1:])
         self.has_lines |= command == "\\\\" and not self.open
         if command not in STRUCTURE and command not in INSTEAD.values():
             if not (symbol := convert_symbol(command)) or not chr(int(symbol, 16)).isprintable():

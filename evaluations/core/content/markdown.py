@@ -82,7 +82,7 @@ class _Formulas:
                     f'<span class="{kind}" dir="ltr" data-source="{escape(source)}">{mathml}</span>'
                 )
                 # TeX needs no space between a displayed formula and the next sentence.
-                gap = " " * text[formula.end : formula.end + 1].isupper()
+                gap = " " if text[formula.end : formula.end + 1].isupper() else ""
                 pieces += [text[done : formula.start], TYPESET, gap]
                 done = formula.end
         return "".join([*pieces, text[done:]])

@@ -207,7 +207,8 @@ def _table(table: Element) -> None:
             row[0].remove(rule)
             row.set("class", "ruled")
         for cell, alignment in zip(row, cycle(alignments)):
-            edges = ["before"] * alignment.startswith("|") + ["after"] * alignment.endswith("|")
+            edges = ["before"] if alignment.startswith("|") else []
+            edges += ["after"] if alignment.endswith("|") else []
             cell.attrib = {"class": " ".join([alignment.strip("|").lower(), *edges])}
             if alignment == "L" and len(alignments) > 1:
                 cell.insert(0, Element("mrow"))  # What stands left of its first sign is in the cell before.

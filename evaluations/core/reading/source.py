@@ -1,7 +1,7 @@
 """A file as it was handed to us, and the table that it holds."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -96,6 +96,11 @@ class Table:
 
     def row(self, index: int) -> str:
         return f"{self.row_word} {self.numbers[index]}"
+
+    def entries(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's number, and its cells by their columns."""
+        for number, row in zip(self.numbers, self.rows, strict=True):
+            yield number, dict(zip(self.columns, row, strict=True))
 
     def column(self, name: str) -> list[str]:
         position = self.columns.index(name)

@@ -27,16 +27,16 @@ def instructions(question: Question) -> Iterator[str]:
 def blank(question: Question) -> str:
     return (
         question.judge_blank()
-        + f' or "{NOT_APPLICABLE}"' * question.not_applicable
-        + " or null" * question.may_be_absent
+        + (f' or "{NOT_APPLICABLE}"' if question.not_applicable else "")
+        + (" or null" if question.may_be_absent else "")
     )
 
 
 def schema(question: Question) -> Mapping[str, object]:
     """A strict schema lets no key be absent, so null stands for that."""
     forms = [question.judge_schema()]
-    forms += [{"type": "string", "enum": [NOT_APPLICABLE]}] * question.not_applicable
-    forms += [{"type": "null"}] * question.may_be_absent
+    forms += [{"type": "string", "enum": [NOT_APPLICABLE]}] if question.not_applicable else []
+    forms += [{"type": "null"}] if question.may_be_absent else []
     return {"anyOf": forms} if len(forms) > 1 else forms[0]
 
 

@@ -29,15 +29,15 @@ def asked_if(question: Question, questions: Sequence[Question]) -> str:
 
 
 def for_raters(question: Question, questions: Sequence[Question]) -> list[str]:
-    notes = [asked_if(question, questions)] * bool(question.show_if)
-    notes += ["It is optional."] * question.optional
-    return notes + ["It may be marked as not applicable."] * question.not_applicable
+    notes = [asked_if(question, questions)] if question.show_if else []
+    notes += ["It is optional."] if question.optional else []
+    return notes + (["It may be marked as not applicable."] if question.not_applicable else [])
 
 
 def for_readers(dimension: Dimension, questions: Sequence[Question]) -> list[str]:
     """With how it is scored."""
-    notes = ["Lower is better."] * (dimension.better == "lower")
+    notes = ["Lower is better."] if dimension.better == "lower" else []
     if not isinstance(dimension, Question):
         return notes
     left_out = dimension.has_points and not dimension.adds_to_total
-    return for_raters(dimension, questions) + notes + ["It is no part of the total."] * left_out
+    return for_raters(dimension, questions) + notes + (["It is no part of the total."] if left_out else [])

@@ -166,6 +166,11 @@ class Rubric(Stored):
         """Whether all its questions compare exactly two outputs. That need not be a study's design."""
         return not self.of_each.asked and all(q.most_outputs == 2 for q in of_the_set(self.asked).values())
 
+    @property
+    def graded(self) -> bool:
+        """Whether some of its votes say by how much."""
+        return any(question.graded for question in of_the_set(self.asked).values())
+
     def unfit_outputs(self, count: int) -> str:
         """Why it cannot be asked of so many outputs at once. Of one, the questions of the set are left out."""
         if count == 1 and not self.of_each.asked:

@@ -12,7 +12,6 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from ...core.content.needs import NEEDS
-from ...core.rubrics.comparing import of_the_set
 from ...core.rubrics.kinds import QUESTION_KINDS
 from ...core.rubrics.rubric import Rubric
 from ..content import content_files
@@ -39,7 +38,7 @@ _FOR_READERS = re.compile(rb"(?m)^ *(//.*\n|/\*\*.*\*/\n)?")
 
 def parts_in(rubric: Rubric, side_by_side: bool) -> tuple[str, ...]:
     further = {
-        GRADED: any(question.graded for question in of_the_set(rubric.asked).values()),
+        GRADED: rubric.graded,
         OPTIONS: not all(question.always_answered for question in rubric.asked),
         SETS: side_by_side,
     }
@@ -55,7 +54,9 @@ def panel_scripts(parts: Sequence[str]) -> list[str]:
     """The static files that bring questions to life."""
     widgets = [f"kinds/{part}" for part in parts if part not in (OPTIONS, SETS, LOOKS)]
     names = (
-        ["widgets", *widgets, "panel"] + [OPTIONS] * (OPTIONS in parts) + ["sets/answers"] * (SETS in parts)
+        ["widgets", *widgets, "panel"]
+        + ([OPTIONS] if OPTIONS in parts else [])
+        + (["sets/answers"] if SETS in parts else [])
     )
     return [f"js/rating/{name}.js" for name in names]
 
@@ -66,7 +67,7 @@ def _bundle(kinds: tuple[str, ...], needs: tuple[str, ...]) -> tuple[bytes, str]
     later = (name for name in AFTER_PANEL if SETS in kinds or not name.startswith("sets/"))
     paths = ["js/rating/texts.js", *panel_scripts(kinds), *(f"js/rating/{name}.js" for name in later)]
     # The last script starts the page.
-    paths[-1:-1] = content_files("js", needs) + ["js/rating/looks.js"] * (LOOKS in kinds)
+    paths[-1:-1] = content_files("js", needs) + (["js/rating/looks.js"] if LOOKS in kinds else [])
     source = b"\n".join((settings.STATICFILES_DIRS[0] / path).read_bytes() for path in paths)
     source = _FOR_READERS.sub(b"", source)
     return source, sha256(source).hexdigest()[:12]
@@ -78,7 +79,7 @@ def _scripted(names: Sequence[str]) -> tuple[str, ...]:
 
 def script_url(rubric: Rubric, side_by_side: bool, needs: Sequence[str] = (), *, looks: bool = False) -> str:
     """Its `v` names the parts that it holds, and then its version."""
-    kinds, needs = parts_in(rubric, side_by_side) + (LOOKS,) * looks, _scripted(needs)
+    kinds, needs = parts_in(rubric, side_by_side) + ((LOOKS,) if looks else ()), _scripted(needs)
     return f"{reverse('rating-script')}?v={'.'.join([*kinds, *needs, _bundle(kinds, needs)[1]])}"
 
 

@@ -13,7 +13,7 @@ WHOLE = 100.0
 def audited_by_answers(rubric: Rubric) -> bool:
     """Whether its scores that have no composite are audited all the same. A plain A, B or tie is not."""
     if rubric.pairwise:
-        return any(question.graded for question in of_the_set(rubric.asked).values())
+        return rubric.graded
     return bool(rubric.of_set.asked) or not has_composite(rubric)
 
 
@@ -23,7 +23,7 @@ def changes(rubric: Rubric, one: Answers, other: Answers) -> dict[str, float]:
     for key, comparing in of_the_set(rubric.asked).items():
         ours, theirs = votes_in(comparing, one), votes_in(comparing, other)
         steps = [WHOLE * abs(a.lean - b.lean) / 2 for a, b in zip(ours, theirs, strict=False)]
-        moved[key] = steps or [WHOLE] * bool(ours or theirs)
+        moved[key] = steps or ([WHOLE] if ours or theirs else [])
     first, second = points(rubric, one), points(rubric, other)
     for question in rubric.of_each.asked:
         if question.adds_to_total and has_composite(rubric):

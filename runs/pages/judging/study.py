@@ -90,9 +90,9 @@ def _reasons(judging: Judging, cases: QuerySet[StudyCase], outcome: Outcome) -> 
             continue
         shown = in_order(items, judges_order([judged_text(i.text, i.parts) for i in score.unit.items]))
         for (first, a), (second, b) in combinations(sorted(zip(shown, PLACES.upper(), strict=False)), 2):
-            letters = (
-                f"(The two are {a} and {b}.) " if len(items) > 2 else "(A is the second system.) " * (a > b)
-            )
+            letters = "(A is the second system.) " if a > b else ""
+            if len(items) > 2:
+                letters = f"(The two are {a} and {b}.) "
             reasons[f"{first} vs {second}"] = letters + reason
     return reasons
 

@@ -83,7 +83,8 @@ def rubric_guide(record: StudyRecord, level: str = "#") -> Iterator[str]:
         yield f"Prompt:\n\n{block(example.prompt)}"
         several = len(example.contents) > 1
         for place, shown in zip(PLACES, example.subject.texts, strict=False):
-            yield f"Output{f' {place.upper()}' * several}:\n\n{block(shown)}"
+            name = f"Output {place.upper()}" if several else "Output"
+            yield f"{name}:\n\n{block(shown)}"
         sheet = Sheet(rubric, example.subject)
         cells = {
             section.prefix + key: cell

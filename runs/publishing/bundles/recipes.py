@@ -58,7 +58,7 @@ def execution_parameters(record: StudyRecord) -> Iterator[str]:
         yield _heading(system)
         yield f"{counted(system.outputs, 'output')}, from {counted(len(system.trials), 'trial')} of each case."
         if recipe := system.recipe:
-            yield "No model was called: the outputs are placeholders." * system.placeholder
+            yield "No model was called: the outputs are placeholders." if system.placeholder else ""
             yield "Recorded. A parameter that is not listed was not sent, so the provider's default applied."
             rows = (
                 (s.id, recipe.model_of(s), json.dumps(recipe.parameters_of(s).body(), sort_keys=True))

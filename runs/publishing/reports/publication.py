@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 
 from evaluations.core.bundle.archive import release
+from evaluations.core.content.cleaning import Cleaning
 from evaluations.core.protocol.events import AMENDMENTS
 from evaluations.core.protocol.stopping import look_sizes
+from evaluations.core.rubrics.outcome import Outcome
 from evaluations.core.stats.agreement import Agreement
 from evaluations.core.stats.phrasing import figure, span
 from evaluations.core.wording import counted, listed
@@ -75,7 +77,7 @@ def design(record: StudyRecord) -> str:
 
 
 def _design(record: StudyRecord) -> Iterator[str]:
-    settings, rubric, systems = record.blind_settings, record.rubric, record.systems
+    settings, systems = record.blind_settings, record.systems
     launched = record.last("launched")
     cases = counted(launched.data["cases"] if launched else record.suite.cases, "case")
     rated = launched.data["cases"] if launched else record.cases_planned
@@ -85,6 +87,14 @@ def _design(record: StudyRecord) -> Iterator[str]:
         yield f"It leaves out {counted(len(withdrawn), 'case')} that an earlier study of these outputs withdrew."
     if settings.sample and settings.sample < record.suite.cases:
         yield f"Its seed draws a random sample of {settings.sample:,} from the suite's {record.suite.cases:,} cases."
+    yield from _screens(record, rated)
+    yield from _cleaning(record.settings.cleaning)
+    yield from _quality(record)
+    yield from _analysis(record, rated)
+
+
+def _screens(record: StudyRecord, rated: int) -> Iterator[str]:
+    settings, rubric = record.blind_settings, record.rubric
     ratings = counted(settings.ratings_per_output, "independent rating")
     questions = listed((f"“{dimension.name}”" for dimension in rubric.asked), 12)
     if record.study.side_by_side:
@@ -122,14 +132,21 @@ def _design(record: StudyRecord) -> Iterator[str]:
         yield f"A case goes only to raters tagged with its “{settings.route_by}”, and the balance is within each tag."
     if settings.show:
         yield f"Beside them, raters see {listed((f'“{entry.label}”' for entry in settings.show), 12)}."
-    cleaning = record.settings.cleaning
+
+
+def _cleaning(cleaning: Cleaning) -> Iterator[str]:
     rules = [f"removing {counted(len(cleaning.remove), 'pattern')}"] if cleaning.remove else []
-    if rules := rules + ["flattening formatting"] * cleaning.flatten + cleaning.levelling_phrases:
+    if rules := rules + (["flattening formatting"] if cleaning.flatten else []) + cleaning.levelling_phrases:
         yield f"All outputs are cleaned alike, by {listed(rules)}."
     if cleaning.final_answer_only:
         yield "Of a conversation, raters see only the final answer."
     if cleaning.keep:
         yield f"Raters see each system's own {listed(name.replace('_', ' ') for name in cleaning.keep)}."
+
+
+def _quality(record: StudyRecord) -> Iterator[str]:
+    """How the ratings are checked."""
+    settings = record.blind_settings
     if settings.calibration:
         items = counted(len(settings.calibration.items), "item")
         yield f"Raters first take a calibration round of {items}, with a pass mark of {settings.calibration.pass_mark:.0%}."
@@ -143,8 +160,7 @@ def _design(record: StudyRecord) -> Iterator[str]:
     if settings.guesses:
         yield f"Afterwards, each rater guesses the source of up to {counted(settings.guesses.sample, 'output')}."
     primary = record.primary
-    direction = ", on which lower is better" if primary.better == "lower" else ""
-    yield f"The primary outcome is “{primary.name}”{direction}."
+    yield f"The primary outcome is {_named(primary)}."
     if settings.forgoes_agreement(settings.ratings_per_output):
         yield "The plan declares that agreement between raters is not measured."
     else:
@@ -152,7 +168,6 @@ def _design(record: StudyRecord) -> Iterator[str]:
             f"Agreement on it (Krippendorff's alpha, {primary.level}, with a jackknife interval over cases) is "
             f"recorded before unblinding, against a gate of {settings.agreement_gate:g}."
         )
-    yield from _analysis(record, rated)
 
 
 def _analysis(record: StudyRecord, rated: int) -> Iterator[str]:
@@ -222,6 +237,16 @@ def _made(system: Provenance) -> str:
     return f"{system.label} ({', '.join(details)}{declared})"
 
 
+def _systems(record: StudyRecord) -> Iterator[str]:
+    yield f"The systems are {listed(map(_made, record.systems), 20)}."
+    if record.settings.baseline:
+        yield f"The baseline is “{record.settings.baseline}”."
+
+
+def _named(primary: Outcome) -> str:
+    return f"“{primary.name}”" + (", on which lower is better" if primary.better == "lower" else "")
+
+
 def methods_paragraph(record: StudyRecord) -> str:
     return " ".join(_methods(record))
 
@@ -241,11 +266,8 @@ def _imported(record: StudyRecord) -> Iterator[str]:
         f"In all, {counted(record.raters, 'rater')} gave {counted(record.progress.ratings, 'rating')} of "
         f"{counted(record.suite.cases, 'case')}, on {questions}."
     )
-    yield f"The systems are {listed(map(_made, record.systems), 20)}."
-    if record.settings.baseline:
-        yield f"The baseline is “{record.settings.baseline}”."
-    direction = ", on which lower is better" if primary.better == "lower" else ""
-    yield f"The primary outcome, named after the ratings were given, is “{primary.name}”{direction}."
+    yield from _systems(record)
+    yield f"The primary outcome, named after the ratings were given, is {_named(primary)}."
     yield f"Agreement on it is Krippendorff's alpha ({primary.level}, with a jackknife interval over cases)."
     yield _alpha(record.agreement[primary.key])
     yield from _analysis(record, record.suite.cases)
@@ -261,9 +283,7 @@ def _methods(record: StudyRecord) -> Iterator[str]:
     opening, *rest = _design(record)
     yield opening
     if study.is_unblinded:
-        yield f"The systems are {listed(map(_made, record.systems), 20)}."
-        if record.settings.baseline:
-            yield f"The baseline is “{record.settings.baseline}”."
+        yield from _systems(record)
     yield from rest
     if not study.commitment:
         return

@@ -103,7 +103,7 @@ class Choice(Question):
             Button(option.key, option.words, f"{number:0{width}}", option.points or 0)
             for number, option in enumerate(self.options, 1)
         ]
-        return buttons + [Button("", NONE, "0" * width, 0)] * self.multiple
+        return buttons + ([Button("", NONE, "0" * width, 0)] if self.multiple else [])
 
     def _chosen(self, answer: Answer) -> list[Option]:
         return [option for option in self.options if option.key in (answer if self.multiple else [answer])]

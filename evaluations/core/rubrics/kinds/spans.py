@@ -48,6 +48,16 @@ def labels_of(given: Iterable[str], name: str) -> set[str]:
     return {" ".join(as_text(span.get(name)).split()) for span in spans} - {""}
 
 
+def categories_with(known: Sequence[str], given: Iterable[str]) -> list[str]:
+    """And each further one in these cells, under its top category as that was first spelt."""
+    categories = {folded(own): own for own in known}
+    tops = {folded(top_of(own)): top_of(own) for own in known}
+    for category in sorted(labels_of(given, "category")):
+        top = tops.setdefault(folded(top_of(category)), top_of(category))
+        categories.setdefault(folded(category), "/".join([top, *category.split("/", 1)[1:]]))
+    return list(categories.values())
+
+
 class Spans(Question):
     kind: Literal["spans"]
     better: Better = "lower"
@@ -264,15 +274,8 @@ class Spans(Question):
         return {"start": start, "end": end, **labels}
 
     def taking(self, given: Iterable[str]) -> Self:
-        """With each further category, under the top category that it has already."""
-        categories, tops = (
-            {folded(own): own for own in self.categories},
-            {folded(top): top for top in self.tops},
-        )
-        for category in sorted(labels_of(given, "category")) if self.categories else ():
-            top = tops.setdefault(folded(top_of(category)), top_of(category))
-            categories.setdefault(folded(category), "/".join([top, *category.split("/", 1)[1:]]))
-        return self.replacing(categories=tuple(categories.values()))
+        categories = categories_with(self.categories, given) if self.categories else ()
+        return self.replacing(categories=tuple(categories))
 
     def cells(self, answer: Sequence[Span]) -> dict[str, object]:
         marks = (mark.quote + (mark.labels and f" ({mark.labels})") for mark in self.marks(answer))

@@ -15,7 +15,7 @@ from ...rubrics.cells import folded, labelled_step, labels_in, listed_in, number
 from ...rubrics.dimension import Question
 from ...rubrics.kinds.choice import MAX_OPTIONS
 from ...rubrics.kinds.scale import MAX_STEPS, MOST_BUTTONS
-from ...rubrics.kinds.spans import labels_of, top_of
+from ...rubrics.kinds.spans import categories_with, labels_of
 from ...rubrics.rubric import RESERVED_KEYS, Rubric
 from ...rubrics.scoring import Answers
 from ...rubrics.sets import EACH
@@ -132,11 +132,13 @@ def inferred(
     )
     where = next(iter(asked.values())).file
     if not dimensions:
-        raise Refused(
-            f"{where}: holds no ratings, as no cell has an answer. Add some, or choose another file."
-        )
+        raise no_answers(where)
     about = "Its questions were taken from ratings that were given elsewhere."
     return validated(Rubric, {"name": name, "description": about, "dimensions": dimensions}, where), keys
+
+
+def no_answers(file: str) -> Refused:
+    return Refused(f"{file}: holds no ratings, as no cell has an answer. Add some, or choose another file.")
 
 
 def required_where_answered(rubric: Rubric, answers: Sequence[Answers]) -> Rubric:
@@ -226,7 +228,8 @@ def _words(name: str, asked: Asked, notes: list[str]) -> Definition:
         f"{quoted(name)} has words for answers, so each is counted as a share, of which more is taken as better. "
         "To give them points, use a rubric."
     )
-    labels += ["(anything else)"] * (len(labels) == 1)
+    if len(labels) == 1:
+        labels.append("(anything else)")
     keys = _keys([label.lower() for label in labels], start=r"[^\W_]")
     multiple = any(listed_in(cell) is not None for cell in answers)
     options = [{"key": key, "label": label} for key, label in zip(keys, labels, strict=True)]
@@ -240,13 +243,10 @@ def _spans(name: str, asked: Asked, notes: list[str]) -> Definition:
             f"{asked.file}: it is not known what the severity {listed(map(quoted, unknown))} weighs. "
             f"Write {listed(mqm.SEVERITIES, last='or')}, or give a rubric that has it."
         )
-    tops, categories = dict[str, str](), dict[str, str]()
-    for label in sorted(labels_of(asked.cells, "category")):
-        top = tops.setdefault(folded(top_of(label)), top_of(label))
-        categories.setdefault(folded(label), "/".join([top, *label.split("/", 1)[1:]]))
+    categories = categories_with((), asked.cells)
     weights = {
         category: own
-        for category in categories.values()
+        for category in categories
         if (own := {s: w for s in severities.values() if (w := mqm.exception(category, s)) is not None})
     }
     notes.append(
@@ -258,7 +258,7 @@ def _spans(name: str, asked: Asked, notes: list[str]) -> Definition:
     return {
         "kind": "spans",
         "question": "Mark each error.",
-        "categories": list(categories.values()),
+        "categories": categories,
         "severities": {label: mqm.SEVERITIES[key] for key, label in severities.items()},
         "weights": weights,
     }

@@ -19,7 +19,7 @@ from ..study import StudyTables, read_study_tables
 from ..tools import mqm
 from .answers import Collector, Given, dimensions_of
 from .columns import lay_out_ratings
-from .questions import inferred, matched, required_where_answered
+from .questions import inferred, matched, no_answers, required_where_answered
 from .sheets import RatingsFile, ratings_table, read_said
 from .texts import Beside, case_ids, check_rated
 
@@ -91,7 +91,9 @@ class RatedFiles:
         for file, roles in self.roles.items():
             if unused := [c for c, role in roles.items() if role == IGNORE and not c.startswith("(")]:
                 notes.append(f"{file}: not used: {listed(map(quoted, unused), 20)}.")
-        notes += tables.notes + [NO_TEXTS] * (not any(output.text for output in tables.outputs))
+        notes += tables.notes
+        if not any(output.text for output in tables.outputs):
+            notes.append(NO_TEXTS)
         rated = {(each.case_id, *slot) for each in ratings for slot in each.slots}
         tables, unrated = (_part(tables, rated, among=among) for among in (True, False))
         if unrated.outputs:
@@ -188,9 +190,7 @@ def _bare(key: str, tables: Sequence[Table]) -> str:
 
 def _checked(rated: Rated, name: str) -> Rated:
     if not rated.ratings:
-        raise Refused(
-            f"{name}: holds no ratings, as no cell has an answer. Add some, or choose another file."
-        )
+        raise no_answers(name)
     if len(rated.raters) > MAX_SEATS:
         raise Refused(
             f"{name}: it has {len(rated.raters):,} raters, and the limit is {MAX_SEATS:,}. Split it."

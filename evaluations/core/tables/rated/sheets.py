@@ -80,7 +80,7 @@ def ratings_table(source: Source) -> Table:
 def _criteria(table: Table) -> Table:
     """Our criteria.csv, as a long table of the questions' parts."""
     kept = [name for name in ("case_id", "system", "trial", "rater", "excluded") if name in table.columns]
-    rows = (dict(zip(table.columns, row, strict=True)) for row in table.rows)
+    rows = (row for _, row in table.entries())
     return replace(
         table,
         columns=(*kept, "dimension", "value"),

@@ -147,7 +147,7 @@ def _other_columns(file: RatingsFile) -> tuple[list[int], list[int]]:
         if _follows(own, (said.case_id for said in rows)):
             of_cases.append(position)
         elif single and not is_known(column) and _follows(own, ((s.case_id, s.slots) for s in rows)):
-            of_outputs += [position] * (layout.kind == "ratings")
+            of_outputs += [position] if layout.kind == "ratings" else []
     return of_cases, of_outputs
 
 

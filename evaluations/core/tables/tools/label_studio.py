@@ -83,8 +83,7 @@ def _rated_field(objects: set[str], fields: set[str]) -> dict[str, str]:
 
 def _standing(table: Table, left_out: Counter[str]) -> Iterator[tuple[int, str, dict[str, Any], Any]]:
     """Each annotator's last annotation of each task, with the task's place, id and data."""
-    for number, row in zip(table.numbers, table.rows, strict=True):
-        task = dict(zip(table.columns, row, strict=True))
+    for number, task in table.entries():
         data, latest = value_in(task["data"]), {}
         given = list_at(value_in(task["annotations"]))
         for annotation in sorted(given, key=lambda each: text_at(each, "updated_at")):

@@ -103,7 +103,7 @@ def _ticked(answers: Mapping[str, str]) -> dict[str, list[str]]:
     for key, cell in answers.items():
         question, dot, option = key.partition(".")
         if dot and option.lower() != "on" and cell.lower() in ("true", "false"):
-            chosen[question] += [option] * (cell.lower() == "true")
+            chosen[question] += [option] if cell.lower() == "true" else []
         elif cell:
             chosen[question if option.lower() in ("on", "label", "labels") else key].append(cell)
     return chosen

@@ -87,11 +87,6 @@ def _ending(choice: Any, body: Any) -> str:
     return text_at(choice, "finish_reason") or text_at(body, "incomplete_details", "reason")
 
 
-def _rows(table: Table) -> Iterator[tuple[int, _Row]]:
-    for number, row in zip(table.numbers, table.rows, strict=True):
-        yield number, dict(zip(table.columns, row, strict=True))
-
-
 def joined(tables: Sequence[Table], cases: Table | None, problems: Problems) -> list[Table]:
     """`tables` without the files of requests, whose prompts and parameters go to the replies."""
     inputs = [table for table in tables if table.tool == REQUESTS]
@@ -110,15 +105,15 @@ def joined(tables: Sequence[Table], cases: Table | None, problems: Problems) -> 
 
     requests: dict[str, list[tuple[Table, _Row]]] = {}
     for table in inputs:
-        for _, row in _rows(table):
+        for _, row in table.entries():
             requests.setdefault(row["case_id"], []).append((table, row))
-    answered = {(row["case_id"], row["model"]) for t in outputs for _, row in _rows(t) if row["model"]}
+    answered = {(row["case_id"], row["model"]) for t in outputs for _, row in t.entries() if row["model"]}
     models = {model for _, model in answered}
     done = []
     for position, table in enumerate(outputs):
         partner = inputs[position] if len(inputs) == len(outputs) else None
         rows, notes = [], list(table.notes)
-        for number, reply in _rows(table):
+        for number, reply in table.entries():
             place = f"{table.name}, {table.row_word} {number}: the custom_id {quoted(reply['case_id'])}"
             asked = requests.get(reply["case_id"], [])
             matches = _matching(asked, reply)
