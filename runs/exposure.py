@@ -1,11 +1,13 @@
 """Who has seen labelled outputs, and what follows from it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import product
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from evaluations.bulk import insert
 from evaluations.core.canonical import text_hash
 from evaluations.core.protocol import events
 from evaluations.core.wording import listed
@@ -18,22 +20,22 @@ from .models import Exposure, Output, Run, SeenText
 from .same_texts import (
     NO_TEXT,
     SHORT_TEXT,
+    Likeness,
     alike_once_cleaned,
     asked,
-    blind_once_cleaned,
     cleaned_while_blind,
     output_hashes,
     partly_in,
     runs_cleaned_to,
     runs_of,
     runs_with_same_texts,
+    runs_writing,
     studies_using,
     studies_with_same_texts,
 )
 
 IN_A_DELETED_RUN = "saw the same outputs in a run that has been deleted"
 IN_TWO_STUDIES = "coordinated two studies that share only some of their systems"
-CLEANED_ALIKE = "launched another study whose cleaning gives some of the same texts"
 
 
 def exposures(person: Person, study: Study) -> list[str]:
@@ -70,21 +72,32 @@ def roughly(tokens: int) -> int:
     return round(tokens, 1 - len(str(tokens)))
 
 
-def remember_texts(run: Run) -> None:
-    """Call before deleting a run, which must not undo having read it."""
-    tied = list(run.alike_once_cleaned.all())
-    for reader in Person.objects.filter(pk__in=run.exposures.values("person")):
-        # The tied runs' texts can stand in further studies, whose logs do not name this reader yet.
-        unaware = blind_to(reader, tied) if tied else []
-        hashes = output_hashes(Output.objects.filter(run__in=[run, *tied]))
-        seen = (SeenText(person=reader, text_hash=text, prompt_hash=prompt) for text, prompt in hashes)
-        SeenText.objects.bulk_create(seen, batch_size=500)
-        for study in unaware:
-            if exposures(reader, study):
-                _log(study, reader, IN_A_DELETED_RUN)
+@contextmanager
+def _logging(studies: QuerySet[Study], ways: Mapping[int, str]) -> Iterator[None]:
+    """Around a change after which these people may count as exposed. Whoever does is told everything."""
+    blind = list(studies.filter(state__in=BLIND))
+    lock_in_order(blind)
+    readers = product(blind, Person.objects.filter(pk__in=ways))
+    unexposed = [(study, person) for study, person in readers if not exposures(person, study)]
+    yield
+    for study, person in unexposed:
+        if exposures(person, study):
+            _log(study, person, ways[person.pk])
+
+
+def remember_texts(run: Run, cells: Iterable[Likeness] = ()) -> None:
+    """Call before deleting a run, which must not undo having read it, or its labelled `cells`."""
+    if not (ways := dict.fromkeys(run.exposures.values_list("person", flat=True), IN_A_DELETED_RUN)):
+        return
+    texts = {*cells, *output_hashes(Output.objects.filter(run__in=[run, *run.alike_once_cleaned.all()]))}
+    holders = runs_writing(texts, Run.objects.filter(setups__study__state__in=BLIND))
+    with _logging(studies_using(Run.objects.filter(pk__in=holders)), ways):
+        seen = ((reader, *text) for reader in ways for text in texts)
+        insert(SeenText, ["person", "text_hash", "prompt_hash"], seen)
 
 
 def has_seen_all(person: Person, runs: Iterable[Run]) -> bool:
+    """What opens a draft's outputs. `exposures` does not: a run of one's own beside another's would give one."""
     return all(run.exposures.filter(person=person).exists() for run in runs)
 
 
@@ -129,8 +142,7 @@ def expose_readers(run: Run, prompt: str, text: str) -> None:
 def tie_to_cleaned(run: Run, stored: QuerySet[Output], also: Collection[int] = ()) -> None:
     """Call after storing outputs. If a text as raters see it did not count, a rater could tell that it was cleaned.
 
-    Only then, and never at a launch: a cleaning rule can make any text out of a run of one's own. `also` are
-    further runs to tie it to.
+    `also` are further runs to tie it to.
     """
     tie(run, {*also, *runs_cleaned_to(stored, cleaned_while_blind())} - {run.pk})
 
@@ -141,14 +153,8 @@ def tie(run: Run, originals: Collection[int]) -> None:
         return
     tied = Run.objects.filter(pk__in=[run.pk, *originals])
     ways = dict(Exposure.objects.filter(run__in=tied).values_list("person", "how"))
-    studies = list(studies_using(tied).filter(state__in=BLIND))
-    lock_in_order(studies)
-    readers = product(studies, Person.objects.filter(pk__in=ways))
-    unexposed = [(study, person) for study, person in readers if not exposures(person, study)]
-    run.alike_once_cleaned.add(*originals)
-    for study, person in unexposed:
-        if exposures(person, study):
-            _log(study, person, ways[person.pk])
+    with _logging(studies_using(tied), ways):
+        run.alike_once_cleaned.add(*originals)
 
 
 def lock_with(run: Run, studies: Iterable[Study]) -> None:
@@ -167,13 +173,6 @@ def expose_author(output: Output) -> None:
     run, same = output.run, Output.objects.filter(text_hash=output.text_hash).exclude(run=output.run)
     if cleaned_while_blind().filter(output__in=same).exists() and blind_to(run.author, [run]):
         expose(run.author, [run], "had a model write one of them as it was before cleaning")
-
-
-def expose_cleaner(person: Person, study: Study) -> None:
-    """Call at launch. A study that cleans its way to a blind text hears who uploads it next, and so whose it is."""
-    for other in blind_once_cleaned(study):
-        if not exposures(person, other):
-            expose(person, runs_of(other), CLEANED_ALIKE)
 
 
 def log_earlier_exposures(person: Person, joined: Collection[Study]) -> None:

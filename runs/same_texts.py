@@ -15,6 +15,8 @@ from evaluations.models import BLIND, Study, Suite
 from .models import Key, Output, Run, Setup
 from .models.blinding import CLEANED
 
+Likeness = tuple[str, str]
+"""What two texts that count as the same have in common: their hash, and for short ones their prompt's."""
 NO_TEXT = ("", text_hash(""))
 # Unrelated studies share answers such as "Yes" or "42", so a short text counts only under the same prompt.
 SHORT_TEXT = 200
@@ -141,29 +143,29 @@ def outputs_as_criteria(rubric: Rubric, suite: Suite, runs: Iterable[Run]) -> st
     return ""
 
 
-def output_hashes(outputs: QuerySet[Output]) -> set[tuple[str, str]]:
+def output_hashes(outputs: QuerySet[Output]) -> set[Likeness]:
     return set(each_likeness(outputs))
 
 
-def each_likeness(outputs: QuerySet[Output]) -> Iterator[tuple[str, str]]:
+def each_likeness(outputs: QuerySet[Output]) -> Iterator[Likeness]:
     rows = outputs.exclude(text_hash__in=NO_TEXT).values_list("text_hash", _size(), asked())
     return (likeness(*row) for row in rows.iterator())
 
 
-def each_cleaned(outputs: QuerySet[Output], studies: Iterable[Study]) -> Iterator[tuple[str, str]]:
+def each_cleaned(outputs: QuerySet[Output], studies: Iterable[Study]) -> Iterator[Likeness]:
     """The likeness of what these studies' rules made of the outputs, where they changed one."""
     keys = Key.objects.filter(CLEANED, output__in=outputs, item__case__study__in=studies)
     rows = keys.values_list("cleaned_hash", _size("item__"), asked("item__case__"))
     return (likeness(*row) for row in rows.iterator())
 
 
-def runs_writing(texts: Collection[tuple[str, str]], runs: QuerySet[Run]) -> set[int]:
-    """Those with an output of such a likeness, as it was written or as a blind study shows it."""
+def runs_writing(texts: Collection[Likeness], runs: QuerySet[Run]) -> set[int]:
+    """Those with an output of such a likeness, as it was written or as a study shows it."""
     digests, holders = sorted({digest for digest, _ in texts}), set[int]()
     for start in range(0, len(digests), HASHES_AT_ONCE):
         some = digests[start : start + HASHES_AT_ONCE]
         written = Output.objects.filter(run__in=runs, text_hash__in=some)
-        shown = cleaned_while_blind().filter(output__run__in=runs, cleaned_hash__in=some)
+        shown = Key.objects.filter(CLEANED, output__run__in=runs, cleaned_hash__in=some)
         rows = [
             *written.values_list("run", "text_hash", _size(), asked()),
             *shown.values_list("output__run", "cleaned_hash", _size("item__"), asked("item__case__")),
@@ -181,15 +183,7 @@ def runs_cleaned_to(outputs: QuerySet[Output], keys: QuerySet[Key]) -> set[int]:
     return {original for original, *text in shown if likeness(*text) in own}
 
 
-def blind_once_cleaned(study: Study) -> list[Study]:
-    if not (cleaned := _launched([study]).filter(CLEANED)).exists():
-        return []
-    blind = Study.objects.filter(state__in=BLIND)
-    apart = blind.exclude(pk__in=studies_with_same_texts(runs_of(study), blind))
-    return list(blind.filter(pk__in=_showing(cleaned, _launched(apart))).order_by("pk"))
-
-
-def likeness(digest: str, size: int, prompt: str) -> tuple[str, str]:
+def likeness(digest: str, size: int, prompt: str) -> Likeness:
     return digest, text_hash(prompt) if size < SHORT_TEXT else ""
 
 

@@ -17,7 +17,7 @@ from evaluations.pages.media import viewer
 from evaluations.pages.sending import send
 from evaluations.rating.addresses import Addresses
 
-from ..exposure import exposures
+from ..exposure import has_seen_all
 from ..models import Output
 from ..same_texts import runs_of
 from ..studies.drafts import settings_of
@@ -43,9 +43,9 @@ def _preview(study: Study, person: Person, key: str) -> Addresses:
 def _labelled(
     lay_out: Callable[[Candidate, Addresses], object], study: Study, person: Person, key: str
 ) -> Addresses:
-    if not exposures(person, study):
-        raise Http404
     runs, at = list(runs_of(study)), for_draft(study, "labelled", key)
+    if not has_seen_all(person, runs):
+        raise Http404
     output = get_object_or_404(Output.objects.select_related("case"), pk=whole_number(key), run__in=runs)
     case_id = output.case.case_id
     for candidate in gather(study, settings_of(study), runs, [case_id]).cases.get(case_id, {}).values():

@@ -22,7 +22,7 @@ from evaluations.pages.waiting import take_and_go, under_way, waiting_page
 from evaluations.rubrics import newer_version_note, rubrics_in_place_of
 from evaluations.steps.queue import computing
 
-from ..exposure import expose, exposures
+from ..exposure import expose, has_seen_all
 from ..judging.access import newest_judges
 from ..judging.targets import fits
 from ..models import Judge, Run
@@ -136,7 +136,7 @@ def setup(request: HttpRequest, study: Study) -> HttpResponse:
         **(_planning(request, study, surveyed) if surveyed.loads else {}),
         "imported": not runs_of(study).exclude(mode=Run.Mode.IMPORTED).exists(),
         "hidden": hidden_columns(study, runs_of(study)),
-        "exposed": exposures(me(request), study),
+        "exposed": has_seen_all(me(request), runs_of(study)),
     }
     return render(request, "setup/draft.html", context)
 

@@ -27,7 +27,7 @@ from ..same_texts import runs_of, studies_using
 from .groups import unknown_route
 from .item_media import hold_item_media
 from .material import system_names, withdrawn_before
-from .pane_exposure import remember_cells
+from .pane_exposure import labelled_cells
 from .panes import hidden_columns, hiding_note, unknown_columns
 from .settings import SHORT_NAME, StudySettings
 
@@ -224,8 +224,7 @@ def delete_unused(runs: Sequence[Run], suite: Suite) -> None:
     for run in runs:
         if not run.setups.exists():
             with suppress(ProtectedError), transaction.atomic():
-                remember_texts(run)
-                remember_cells(run)
+                remember_texts(run, labelled_cells(run))
                 run.delete()
     with suppress(ProtectedError), transaction.atomic():
         suite.delete()

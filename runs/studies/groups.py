@@ -16,6 +16,7 @@ from .panes import DETAILS, available_columns, is_among, output_columns, unpacke
 from .settings import StudySettings
 
 FEW_CASES = 5
+SMALL_GROUP, MANY_GROUPS = 10, 5
 MOST_TAGS_TOLD = 20
 
 
@@ -122,5 +123,13 @@ class Groups:
             warnings.append(
                 f"Few cases have the tag {listed(small)}. A blind export names each row's rater, so it shows "
                 "which rows are about those cases, though not which output is whose. Join small groups to avoid that."
+            )
+        under = (tag for tag, size in self.sizes.items() if size < SMALL_GROUP)
+        held = Counter(seat for tag in under for seat in self.routing.seats_with(tag))
+        if many := [name for seat, name in self.names.items() if held[seat] >= MANY_GROUPS]:
+            warnings.append(
+                f"{listed(many)} would rate {MANY_GROUPS} or more groups of under {SMALL_GROUP} cases. Each group is "
+                "balanced by itself, so a rater of many can guess whether one system is far ahead. Join small groups "
+                "to avoid that."
             )
         return warnings

@@ -25,7 +25,7 @@ from evaluations.protocol.seats import keep_links
 from evaluations.protocol.snapshots import snapshot
 from evaluations.rubrics import freeze
 
-from ..exposure import expose_cleaner, expose_if_in_two, exposures, log_others_exposures, logging_with
+from ..exposure import expose_if_in_two, exposures, log_others_exposures, logging_with
 from ..models import Judging, Key, Secret, Setup
 from ..same_texts import runs_of
 from .assistance import basis_of, helping, judge_blockers, planned_help
@@ -38,6 +38,7 @@ from .review import Draft
 from .shared_baseline import holding_its_baseline
 from .sharing import log_shared_texts
 from .tells import LabelledTell, by_kind
+from .ties import tie_at_launch
 from .withholding import draft_for
 
 BATCH = 1000
@@ -60,7 +61,7 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
         _seat(draft, plan, copy_out(draft, plan, secret))
         study.content_needs = " ".join(sorted(content_needs(draft)))
         media.hold_shown(study)
-        note_shown_cells(study, draft.material, draft.levelled.as_uploaded, by)
+        tie_at_launch(study, note_shown_cells(study, draft.material, draft.levelled.as_uploaded))
         freeze(study.rubric_version)
         study.commitment = commitment
         study.save(update_fields=["commitment", "content_needs"])
@@ -85,7 +86,6 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
         _join_series(study, by)
         log_others_exposures(study)
         log_shared_texts(study)
-        expose_cleaner(by, study)
         for member in coordinators(study):
             expose_if_in_two(member.person, study)
         return study.commitment

@@ -3,26 +3,24 @@
 One study's output can be another's cell, so both count alike, whichever column they stand in.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
 from evaluations.bulk import insert
 from evaluations.core.canonical import text_hash
 from evaluations.core.content.panes import Cell, cell_content
 from evaluations.core.content.parts import Content, Media, messages_in, plain_text
 from evaluations.core.content.stored import StoredPane, identity, loaded_panes, stored
-from evaluations.models import BLIND, Person, Study
+from evaluations.models import BLIND, Study
 
-from ..exposure import CLEANED_ALIKE, IN_A_DELETED_RUN, expose, exposures, tie
-from ..models import Output, Run, SeenText, ShownCell
-from ..same_texts import asked, likeness, output_hashes, runs_of, runs_writing
+from ..models import Key, Output, Run, ShownCell
+from ..same_texts import Likeness, asked, likeness, output_hashes, runs_of, runs_writing
 from .material import Material
 from .panes import output_columns, unpacked_columns
 
-Likeness = tuple[str, str]
 OwnPanes = list[StoredPane] | None
 
 
@@ -45,7 +43,7 @@ def _telling(of_outputs: list[set[Likeness]]) -> list[set[Likeness]]:
     return [own - common for own in of_outputs]
 
 
-def _labelled_cells(run: Run) -> Iterator[Likeness]:
+def labelled_cells(run: Run) -> Iterator[Likeness]:
     if not output_columns(run):
         return
     prompts = dict(run.suite.cases.values_list("case_id", asked("")))
@@ -59,20 +57,17 @@ def runs_showing_cells_of(run: Run) -> set[int]:
     blind = Run.objects.filter(setups__study__state__in=BLIND)
     if not blind.exists():
         return set()
-    cells, shown = set(_labelled_cells(run)), ShownCell.objects.filter(study__state__in=BLIND)
+    cells, shown = set(labelled_cells(run)), ShownCell.objects.filter(study__state__in=BLIND)
     held = cells | output_hashes(run.outputs.all()) if shown.exists() else set()
-    rows = shown.values_list("run", "text_hash", "prompt_hash").iterator(2000)
-    showing = {original for original, digest, prompt in rows if (digest, prompt) in held}
-    return showing | runs_writing(cells, blind)
+    return runs_showing(held, shown) | runs_writing(cells, blind)
 
 
 def note_shown_cells(
-    study: Study, material: Material, as_uploaded: Callable[[OwnPanes], OwnPanes], by: Person
-) -> None:
-    """Call at launch, before it is logged. A later upload is compared with these, and the earlier ones are now."""
+    study: Study, material: Material, as_uploaded: Callable[[OwnPanes], OwnPanes]
+) -> set[tuple[int, Likeness]]:
+    """Call at launch. Later uploads are compared with these. Returns those that were written so, with their runs."""
     if not material.cells.differing:
-        _tie_to_earlier(study, set())
-        return
+        return set()
     runs, prompts = list(runs_of(study)), dict(study.suite.cases.values_list("case_id", asked("")))
     run_of = dict(Output.objects.filter(run__in=runs).values_list("pk", "run"))
     written, cleaned = set[tuple[int, Likeness]](), set[tuple[int, Likeness]]()
@@ -91,48 +86,26 @@ def note_shown_cells(
             )
     rows = ((study.pk, run, *each) for run, each in sorted(written | cleaned))
     insert(ShownCell, ["study", "run", "text_hash", "prompt_hash"], rows)
-    # Only as written: a cleaning rule can make any text out of a run of one's own.
-    _tie_to_earlier(study, written)
-    _expose_earlier_readers(study, {each for _, each in written})
-    for other in _blind_studies_showing({each for _, each in cleaned - written}):
-        if not exposures(by, other):
-            expose(by, runs_of(other), CLEANED_ALIKE)
+    return written
 
 
-def _blind_studies_showing(cells: set[Likeness]) -> QuerySet[Study]:
-    shown = ShownCell.objects.filter(study__state__in=BLIND).values_list("study", "text_hash", "prompt_hash")
-    studies = {
-        study
-        for study, digest, prompt in (shown.iterator(2000) if cells else ())
-        if (digest, prompt) in cells
-    }
-    return Study.objects.filter(pk__in=studies).order_by("pk")
+def shown_cells(study: Study, run: Run) -> set[Likeness]:
+    return set(ShownCell.objects.filter(study=study, run=run).values_list("text_hash", "prompt_hash"))
 
 
-def _tie_to_earlier(study: Study, written: set[tuple[int, Likeness]]) -> None:
-    """Those that have its own panes, or its outputs as cells. Only uploads: a model can repeat a guess unlogged."""
-    alike = Output.objects.filter(run=OuterRef("pk"), case__prompt__in=study.suite.cases.values("prompt"))
-    uploads = Run.objects.filter(mode=Run.Mode.IMPORTED)
-    own, others = uploads.filter(setups__study=study), uploads.exclude(setups__study=study)
-    for other in others.filter(Exists(alike if written else alike.filter(columns__isnull=False))):
-        cells = set(_labelled_cells(other))
-        held = cells | output_hashes(other.outputs.all()) if written else cells
-        tie(other, {run for run, each in written if each in held} | runs_writing(cells, own))
+def runs_showing(texts: Container[Likeness], cells: QuerySet[ShownCell]) -> set[int]:
+    rows = cells.values_list("run", "text_hash", "prompt_hash").iterator(2000)
+    return {run for run, digest, prompt in rows if (digest, prompt) in texts}
 
 
-def _expose_earlier_readers(study: Study, cells: set[Likeness]) -> None:
-    seen = SeenText.objects.values_list("person", "text_hash", "prompt_hash").iterator(2000)
-    readers = {person for person, digest, prompt in seen if (digest, prompt) in cells}
-    for person in Person.objects.filter(pk__in=readers).order_by("pk"):
-        if not exposures(person, study):
-            expose(person, runs_of(study), IN_A_DELETED_RUN)
-
-
-def remember_cells(run: Run) -> None:
-    """Call before deleting a run, which must not undo having read it."""
-    cells, readers = set(_labelled_cells(run)), set(run.exposures.values_list("person", flat=True))
-    insert(
-        SeenText,
-        ["person", "text_hash", "prompt_hash"],
-        ((reader, *each) for reader in readers for each in cells),
-    )
+def every_cell(outputs: QuerySet[Output], studies: Iterable[Study]) -> Iterator[Likeness]:
+    """These outputs' cells as they were written, and their own panes as these studies show them."""
+    for run in Run.objects.filter(pk__in=outputs.values("run")):
+        if output_columns(run):
+            prompts = dict(outputs.filter(run=run).values_list("pk", asked()))
+            for pk, _, cells in unpacked_columns(run):
+                yield from _of_cells(cells.values(), prompts[pk]) if pk in prompts else ()
+    keys = Key.objects.filter(output__in=outputs, item__case__study__in=studies, item__panes__isnull=False)
+    for panes, prompt in keys.values_list("item__panes", asked("item__case__")).iterator(2000):
+        for pane in loaded_panes(panes):
+            yield from _of_content(pane.parts, prompt)

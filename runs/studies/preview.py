@@ -23,7 +23,7 @@ from evaluations.rating.addresses import Addresses
 from evaluations.rating.screens import Progress, Work, shown
 from evaluations.suites import unfit_cases
 
-from ..exposure import exposures
+from ..exposure import has_seen_all
 from ..same_texts import outputs_as_criteria
 from .material import Material, cases_taken, gather
 from .pane_checks import giveaways
@@ -62,7 +62,7 @@ def preview(study: Study, person: Person, case_id: str = "", *, html: bool, draw
     draft = draft_for(study, person)
     if type(draft) is not Draft:
         raise Conflict(draft.reason if isinstance(draft, Withheld) else HELD, code=EXPOSURE)
-    exposed = bool(exposures(person, study))
+    exposed = has_seen_all(person, draft.runs)
     # Someone who is not exposed gets the file's first case, whatever the sample: each seed would give them another.
     ids = _from(draft, case_id, cases_taken(study, draft.choices)) if exposed else _from(draft, "")
     material = gather(study, draft.choices, draft.runs, ids)

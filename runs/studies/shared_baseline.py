@@ -4,14 +4,16 @@ It excuses no person: whoever has seen the baseline's labels is exposed to each 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from django.db.models import QuerySet
 
 from evaluations.models import State, Study
 
 from ..models import Output, Run, Setup
-from ..same_texts import each_cleaned, each_likeness, output_hashes, runs_of, studies_using
+from ..same_texts import Likeness, each_cleaned, each_likeness, output_hashes, runs_of, studies_using
 from .material import system_names
+from .pane_exposure import every_cell, shown_cells
 
 
 def outputs_of(study: Study, system: str) -> QuerySet[Output]:
@@ -44,17 +46,19 @@ def is_another_round(study: Study, other: Study) -> bool:
 
 
 def shares_only_its_baseline(study: Study, others: Sequence[Study]) -> bool:
-    """Whether each is another round that holds its baseline's texts, and has no other text of this study."""
+    """Whether each is another round that holds its baseline's texts, and has no other text or own pane of this study."""
     holders = holding_its_baseline(study)
     if not all(other in holders and is_another_round(study, other) for other in others):
         return False
     rest = set(_either_way(Output.objects.filter(run__in=runs_of(study)), [study]))
-    rest.difference_update(_either_way(outputs_of(study, _baseline(study)), [study]))
+    rest.update(*(shown_cells(study, run) for run in runs_of(study)))
+    baseline = outputs_of(study, _baseline(study))
+    rest.difference_update(_either_way(baseline, [study]), every_cell(baseline, [study]))
     theirs = Output.objects.filter(run__in=Run.objects.filter(setups__study__in=others))
-    return rest.isdisjoint(_either_way(theirs, others))
+    return rest.isdisjoint(chain(_either_way(theirs, others), every_cell(theirs, others)))
 
 
-def _either_way(outputs: QuerySet[Output], studies: Sequence[Study]) -> Iterator[tuple[str, str]]:
+def _either_way(outputs: QuerySet[Output], studies: Sequence[Study]) -> Iterator[Likeness]:
     """As they were written, and as these studies' raters see them."""
     yield from each_likeness(outputs)
     yield from each_cleaned(outputs, studies)
@@ -69,7 +73,7 @@ def holding_its_baseline(study: Study) -> list[Study]:
     return [mate for mate in mates if not texts.isdisjoint(_as_launched(mate))]
 
 
-def _as_launched(study: Study) -> Iterator[tuple[str, str]]:
+def _as_launched(study: Study) -> Iterator[Likeness]:
     """A run that no rater got can have a model repeat a blind text, to hear whether it is the baseline's."""
     return each_likeness(Output.objects.filter(keys__item__case__study=study))
 

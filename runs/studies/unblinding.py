@@ -22,6 +22,7 @@ from .assistance import revealed_judge
 from .drafts import settings_of
 from .measures import measuring
 from .shared_baseline import holding_its_baseline, is_another_round, shares_only_its_baseline
+from .ties import tie_at_unblinding
 
 REVEALED = (
     "item",
@@ -87,7 +88,8 @@ def unblind(study: Study, *, by: Person, override: str = "") -> None:
 
 def announce(study: Study) -> None:
     """Call once its labels are out, with its `blind_twins` locked."""
-    for other in blind_twins(study):
+    tie_at_unblinding(study, twins := blind_twins(study))
+    for other in twins:
         with holding(other, *State.values, to="log this"):
             if study in holding_its_baseline(other):
                 record(other, events.BaselineKnown(unblinded=True), by=None)
