@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ..core.errors import Blocker
 from ..core.protocol import events
-from ..core.protocol.chain import digest, digest_of_hashes, row_hashes
+from ..core.protocol.chain import digest, digest_of_hashes
 from ..core.results.ratings import Ratings
 from ..core.stages import BINDING, STORING, stage
 from ..core.wording import counted
@@ -23,16 +23,16 @@ def close(study: Study, *, by: Person | None, first: Callable[[], None] = lambda
     """
     before = snapshot(study, State.RATING, to="be closed")
     stage(BINDING)
-    hashes = row_hashes(evidence.rating_rows(study, pk__lte=before.rating))
+    hashes = evidence.rating_hashes(study, pk__lte=before.rating)
     ratings = evidence.ratings_of(study)
     agreement = agreement_of(study, ratings)
     stage(STORING)
     with holding(study, State.RATING, to="be closed"):
         first()
         if before.amended():
-            hashes = row_hashes(evidence.rating_rows(study))
+            hashes = evidence.rating_hashes(study)
             agreement = agreement_of(study, evidence.ratings_of(study))
-        elif late := row_hashes(evidence.rating_rows(study, pk__gt=before.rating)):
+        elif late := evidence.rating_hashes(study, pk__gt=before.rating):
             hashes, agreement = hashes + late, agreement_of(study, _caught_up(ratings, before))
         move(study, State.CLOSED)
         counts, settings = progress(study), study.blind_settings
@@ -70,7 +70,7 @@ def unblinding_blockers(study: Study, known: Sequence[Dispute] | None = None) ->
     blockers = []
     if number := broken_at(study):
         blockers.append(Blocker("log", f"The protocol log was altered at step {number}. Restore a backup."))
-    if known is None and closed.ratings_digest != digest(evidence.rating_rows(study)):
+    if known is None and closed.ratings_digest != digest_of_hashes(evidence.rating_hashes(study)):
         message = "The stored ratings differ from those at close. Restore a backup."
         blockers.append(Blocker("ratings", message))
     if not (recorded.passed or study.forgoes_agreement):

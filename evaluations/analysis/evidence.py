@@ -5,14 +5,16 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
-from operator import attrgetter, itemgetter
+from hashlib import sha256
+from itertools import groupby, islice
+from operator import attrgetter, itemgetter, methodcaller
 from sys import intern
 from typing import Any
 
 from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
+from ..core.canonical import Canonical, canon, canon_objects
 from ..core.protocol.units import SWAPPED
 from ..core.results.ratings import Origin, Ratings, StandingRating, UnitFacts
 from ..core.rubrics.scoring import Answers
@@ -22,6 +24,8 @@ from ..models import Adjudication, Assignment, Guess, Rating, Reveal, Study, Stu
 from ..protocol.subjects import subjects_of
 
 CHUNK = 2000
+REMEMBERED_ANSWERS = 100_000
+_to_the_second = methodcaller("isoformat", "T", "seconds")
 # docs/protocol.md has the simulation behind these.
 FEW_EQUATIONS, MANY_EQUATIONS, CASES_AN_EQUATION = 5, 20, 4
 ANSWERS_AS_TEXT = Cast("answers", TextField())
@@ -67,7 +71,7 @@ def standing_of(ratings: QuerySet[Rating]) -> list[StandingRating]:
 def _answer_reader() -> Callable[[str], Answers]:
     checklists: dict[object, object] = {}
 
-    @lru_cache(100_000)
+    @lru_cache(REMEMBERED_ANSWERS)
     def read(text: str) -> Answers:
         return {
             intern(key): checklists.setdefault(tuple(given.items()), given)
@@ -187,7 +191,7 @@ def rows(query: QuerySet[Any], *fields: str, **renamed: Any) -> Iterator[dict[st
     for values in query.values_list(*fields, *renamed.values()).iterator(CHUNK):
         row = dict(zip(names, values, strict=True))
         if "at" in row:
-            row["at"] = row["at"].isoformat(timespec="seconds")
+            row["at"] = _to_the_second(row["at"])
         yield row
 
 
@@ -196,17 +200,41 @@ def order_column(study: Study, field: str) -> dict[str, object]:
     return {"order": field} if study.side_by_side else {"swapped": Q(**{field: SWAPPED})}
 
 
-def rating_rows(study: Study, **only: int) -> Iterator[dict[str, Any]]:
-    """Every revision of every rating, as the log binds them at close. `only` narrows them, as `filter` does."""
-    return rows(
-        Rating.objects.filter(assignment__seat__study=study, **only).order_by("assignment", "revision"),
-        *("revision", "answers", "comment", "flag", "seconds"),
-        rater="assignment__seat__pseudonym",
-        unit="assignment__unit__key",
+def _bound_columns(study: Study) -> dict[str, Any]:
+    """What the log binds of a rating at close."""
+    return {name: name for name in ("revision", "answers", "comment", "flag", "seconds")} | {
+        "rater": "assignment__seat__pseudonym",
+        "unit": "assignment__unit__key",
         **order_column(study, "assignment__order"),
-        excluded="assignment__excluded",
-        at="created_at",
-    )
+        "excluded": "assignment__excluded",
+        "at": "created_at",
+    }
+
+
+def rating_rows(study: Study) -> Iterator[dict[str, Any]]:
+    """Every revision of every rating."""
+    ratings = Rating.objects.filter(assignment__seat__study=study)
+    return rows(ratings.order_by("assignment", "revision"), **_bound_columns(study))
+
+
+def rating_hashes(study: Study, **only: int) -> list[bytes]:
+    """The `row_hashes` of those rows, without making them. `only` narrows them, as `filter` does."""
+    fields = _bound_columns(study) | {"answers": ANSWERS_AS_TEXT}
+    ratings = Rating.objects.filter(assignment__seat__study=study, **only)
+    stored, hashes = ratings.values_list(*fields.values()).iterator(CHUNK), []
+
+    @lru_cache(REMEMBERED_ANSWERS)
+    def answers(text: str | None) -> Canonical:
+        return Canonical(canon(text and json.loads(text)).decode())
+
+    while chunk := list(islice(stored, CHUNK)):
+        columns: dict[str, Sequence[Any]] = dict(zip(fields, zip(*chunk, strict=True), strict=True))
+        columns |= {
+            "answers": [*map(answers, columns["answers"])],
+            "at": [*map(_to_the_second, columns["at"])],
+        }
+        hashes += [sha256(row).digest() for row in canon_objects(columns)]
+    return hashes
 
 
 def guess_rows(study: Study) -> Iterator[dict[str, Any]]:

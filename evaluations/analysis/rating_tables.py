@@ -10,19 +10,19 @@ from django.db.models import Count, FilteredRelation, Q, QuerySet
 from ..core.protocol.units import STRAIGHT, SWAPPED, straight
 from ..core.results.ratings import blind_sides
 from ..core.rubrics.comparing import of_the_set, votes_in
+from ..core.rubrics.dimension import Question
 from ..core.rubrics.rubric import TOTAL, Rubric
-from ..core.rubrics.scoring import Answers, answer_cells, points
+from ..core.rubrics.scoring import REMEMBERED, added, points, question_cells, question_points, remembering
 from ..core.rubrics.sheet import in_unit_order
 from ..core.tables.meanings import HOW_TO_READ, how_to_read, meaning_cells
 from ..core.tables.names import GRADE
-from ..core.tables.writing import Fan, csv_cells
+from ..core.tables.writing import Fan, csv_cells, repeating_cells
 from ..models import Adjudication, Place, Study
 from ..protocol.subjects import subjects_of
 from . import evidence, set_rows
 from .set_rows import Row
 
 Table = tuple[Sequence[str], Iterable[Sequence[object] | Fan]]
-REMEMBERED = 2000
 
 
 def _subject(study: Study, query: QuerySet[Any], unit: str) -> tuple[QuerySet[Any], dict[str, str]]:
@@ -54,7 +54,9 @@ def _rating_rows(
     order = ("assignment__unit__case", "assignment__unit", "assignment__seat")
     unfinished = evidence.held_back(study)
     rows = evidence.rows(query.order_by(*order), **lead, **trail, **more)
-    return list(lead), list(trail), (row for row in rows if (row["rater"], row["case_id"]) not in unfinished)
+    if unfinished:
+        rows = (row for row in rows if (row["rater"], row["case_id"]) not in unfinished)
+    return list(lead), list(trail), rows
 
 
 def _by_output(
@@ -91,10 +93,10 @@ def _per_rating(
     return [*lead, *columns, *trail], rows
 
 
-def _value_rows(rubric: Rubric, answers: Answers, *, blind: bool) -> list[tuple[str, object, object]]:
+def _value_rows(question: Question, answer: object, *, blind: bool) -> list[tuple[str, object, object]]:
     """Each dimension with its value and answer. One of the two may be missing, as a text has no value."""
-    values, raw = points(rubric, answers), answer_cells(rubric, answers, blind=blind)
-    keys = [key for key in rubric.outcomes if key in values or key in raw]
+    values, raw = question_points(question, answer), question_cells(question, answer, blind=blind)
+    keys = [each.key for each in question.all_outcomes() if each.key in values or each.key in raw]
     return [(key, values.get(key), raw.get(key)) for key in dict.fromkeys([*keys, *raw])]
 
 
@@ -108,8 +110,19 @@ def ratings_table(study: Study) -> Table:
         meaning = [outcomes[key].level, *meanings[key]] if key in outcomes else [""] * (1 + len(more))
         return csv_cells([key, value, answer, *meaning, version])
 
+    @remembering
+    def own(question: Question, answer: object) -> tuple[list[str], float]:
+        """A question's rows, and what it adds to the total."""
+        adds = question_points(question, answer)[question.key] if question.adds_to_total else 0
+        return [middle(*row) for row in _value_rows(question, answer, blind=blind)], adds
+
     def middles(rubric: Rubric, text: str) -> list[str]:
-        return [middle(*row) for row in _value_rows(rubric, json.loads(text), blind=blind)]
+        answers, rows, total = json.loads(text), [], 0
+        for question in rubric.asked:
+            cells, adds = own(question, answers.get(question.key))
+            rows += cells
+            total = added(total, adds)
+        return [middle(TOTAL, total, None), *rows] if TOTAL in rubric.outcomes else rows
 
     return _per_rating(study, ["dimension", "value", "answer", "level", *more, "rubric_version"], middles)
 
@@ -121,9 +134,11 @@ def scores_table(study: Study) -> Table:
     if meaning := how_to_read(outcomes, study.blind_settings.primary):
         last[HOW_TO_READ] = meaning
 
+    score, end = remembering(question_points), csv_cells(last.values())
+
     def middle(rubric: Rubric, text: str | None) -> list[str]:
-        values = points(rubric, json.loads(text)) if text else {}
-        return [csv_cells([*map(values.get, keys), *last.values()])]
+        values = points(rubric, json.loads(text), score) if text else {}
+        return [f"{repeating_cells(map(values.get, keys))},{end}"]
 
     return _per_rating(study, [*keys, *last], middle, flags=True)
 
@@ -208,7 +223,12 @@ def adjudications_table(study: Study) -> Table:
     def rows() -> Iterator[Sequence[object]]:
         for ruling in outputs:
             rubric = bound(ruling) if bound else unbound
-            values = _value_rows(rubric, json.loads(ruling["answers"]), blind=not study.is_unblinded)
+            answers = json.loads(ruling["answers"])
+            values: list[tuple[str, object, object]] = []
+            if TOTAL in rubric.outcomes:
+                values.append((TOTAL, points(rubric, answers)[TOTAL], None))
+            for question in rubric.asked:
+                values += _value_rows(question, answers.get(question.key), blind=not study.is_unblinded)
             values += [(key, rank, None) for key, rank in ruling.get("ranks", {}).items()]
             for key, value, answer in values:
                 shown = answer if key in rubric.of_set.outcomes else value

@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from json.encoder import encode_basestring
 from typing import Any, TypeVar
 
@@ -30,6 +30,35 @@ def whole_if_it_can_be(number: float) -> float:
 def canon(value: Any) -> bytes:
     """UTF-8 JSON with sorted keys and no spaces. Decimals become strings: languages print floats differently."""
     return _encode(_without_floats(value)).encode()
+
+
+class Canonical(str):
+    """JSON that is canonical already."""
+
+
+_WRITERS: dict[type, Callable[[Any], str]] = {
+    Canonical: str.__str__,
+    str: encode_basestring,
+    int: int.__repr__,
+    float: '"{!r}"'.format,
+    type(None): {None: "null"}.__getitem__,
+    bool: {True: "true", False: "false"}.__getitem__,
+}
+
+
+def canon_objects(columns: Mapping[str, Sequence[Any]]) -> Iterator[bytes]:
+    """`canon` of each row of a table, as an object. Going down the columns keeps the work in C."""
+    names = sorted(columns)
+    form = "{" + ",".join(encode_basestring(name).replace("%", "%%") + ":%s" for name in names) + "}"
+    rows = zip(*(_written(columns[name]) for name in names), strict=True)
+    return map(str.encode, map(form.__mod__, rows))
+
+
+def _written(column: Sequence[Any]) -> Iterable[str]:
+    writers = {
+        kind: _WRITERS.get(kind, lambda value: canon(value).decode()) for kind in set(map(type, column))
+    }
+    return map(*writers.values(), column) if len(writers) == 1 else [writers[type(v)](v) for v in column]
 
 
 def content_hash(value: Any) -> str:

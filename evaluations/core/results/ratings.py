@@ -3,9 +3,9 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby, repeat
+from itertools import chain, groupby, repeat
 from math import isnan, nan
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from sys import intern
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,12 +17,13 @@ from ..rubrics.answering import given_answers
 from ..rubrics.comparing import PairVote, of_the_set, votes_in
 from ..rubrics.dimension import Question
 from ..rubrics.rubric import Rubric
-from ..rubrics.scoring import Answers, points
+from ..rubrics.scoring import Answers, points, question_points, remembering
 from ..rubrics.sets import of_output
 from ..rubrics.sheet import as_shown, in_unit_order
 from ..rubrics.subject import UNBOUND, Subject
 
 if TYPE_CHECKING:
+    from ..stats.arrays import Floats, Ints
     from ..stats.score_table import ScoreTable
 
 
@@ -118,19 +119,25 @@ class Ratings:
         return self.rubric.about(self.units[unit].subject)
 
     @cached_property
-    def _points(self) -> list[tuple[float, ...]]:
-        """For each rating, its value on each outcome, or NaN."""
-        keys, missing = list(self.rubric.outcomes), repeat(nan)
+    def _points(self) -> "tuple[Floats, Ints]":
+        """Rows with a value or NaN for each outcome, and each rating's row."""
+        import numpy as np  # Rating does not need it.
+
+        keys, score, missing = list(self.rubric.outcomes), remembering(question_points), repeat(nan)
         # Ratings with the same answers often share one dict, which is then scored once.
-        rows: dict[int, tuple[float, ...]] = {}
-        shared: dict[tuple[float, ...], tuple[float, ...]] = {}
-        by_unit, scored = self.rubric.reads_subject, []
-        for rating in self.standing:
-            if by_unit or id(rating.answers) not in rows:
-                row = tuple(map(points(self.rubric_about(rating.unit), rating.answers).get, keys, missing))
-                rows[id(rating.answers)] = shared.setdefault(row, row)
-            scored.append(rows[id(rating.answers)])
-        return scored
+        alike = self.standing if self.rubric.reads_subject else map(attrgetter("answers"), self.standing)
+        ids = np.fromiter(map(id, alike), np.int64, len(self.standing))
+        _, firsts, rows = np.unique(ids, return_index=True, return_inverse=True)
+        scored = (
+            map(points(self.rubric_about(rating.unit), rating.answers, score).get, keys, missing)
+            for rating in map(self.standing.__getitem__, firsts.tolist())
+        )
+        values = np.fromiter(chain.from_iterable(scored), np.float64).reshape(len(firsts), len(keys))
+        return values, rows
+
+    def _column(self, key: str) -> "Floats":
+        values, rows = self._points
+        return values[rows, list(self.rubric.outcomes).index(key)]
 
     @cached_property
     def _labels(self) -> "ScoreTable":
@@ -146,29 +153,21 @@ class Ratings:
 
     def table(self, keys: Iterable[str] | None = None) -> "ScoreTable":
         """The same as `scores`, in the form that the statistics take fastest."""
-        import numpy as np
-
         if self._apart:
             return self._apart.table(keys)
-        getters = {key: itemgetter(column) for column, key in enumerate(self.rubric.outcomes)}
-        values = {
-            key: np.fromiter(map(getters[key], self._points), np.float64, len(self.standing))
-            for key in (self.scored if keys is None else keys)
-        }
+        values = {key: self._column(key) for key in (self.scored if keys is None else keys)}
         return replace(self._labels, values=values)
 
     def scores(self, keys: Iterable[str] | None = None) -> Iterator[Score]:
         if self._apart:
             yield from self._apart.scores(keys)
             return
-        columns = {key: column for column, key in enumerate(self.rubric.outcomes)}
         for key in self.scored if keys is None else keys:
-            for rating, values in zip(self.standing, self._points, strict=True):
-                if isnan(values[columns[key]]):
-                    continue
-                case_id, _, origins, _ = self.units[rating.unit]
-                system = origins[0].system if origins else ""
-                yield Score(case_id, system, rating.unit, rating.rater, key, values[columns[key]])
+            for rating, value in zip(self.standing, self._column(key).tolist(), strict=True):
+                if not isnan(value):
+                    case_id, _, origins, _ = self.units[rating.unit]
+                    system = origins[0].system if origins else ""
+                    yield Score(case_id, system, rating.unit, rating.rater, key, value)
 
     def labels(self, question: Question) -> Iterator[tuple[str, list[Sequence[Hashable | None]]]]:
         """For each output, its case and the labels from each rater who answered the question."""

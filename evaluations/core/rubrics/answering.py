@@ -19,13 +19,16 @@ def is_blank(answer: object) -> bool:
     return answer is None or (isinstance(answer, str) and not answer.strip())
 
 
+def is_given(question: Question, answer: object) -> bool:
+    """Whether a checked answer is neither left out nor "not applicable"."""
+    return question.always_answered or not (is_blank(answer) or question.does_not_apply(answer))
+
+
 def given_answers(
     questions: Sequence[Question], answers: Mapping[str, object]
 ) -> Iterator[tuple[Question, Any]]:
-    """Each question with its checked answer, apart from those left out and those that do not apply."""
     for question in questions:
-        answer = answers.get(question.key)
-        if question.always_answered or not (is_blank(answer) or question.does_not_apply(answer)):
+        if is_given(question, answer := answers.get(question.key)):
             yield question, answer
 
 

@@ -1,17 +1,19 @@
 """From raw answers to points. People's answers and judges' go through these same functions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from random import Random
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import InvalidFields
-from .answering import given_answers, is_blank, problems_of, without_unasked
+from .answering import given_answers, is_blank, is_given, problems_of, without_unasked
 from .dimension import SLIP, Question
 from .marks import Mark
 from .outcome import NOT_APPLICABLE
 from .rubric import TOTAL, Rubric
 
 Answers = dict[str, Any]
+T = TypeVar("T")
+REMEMBERED = 2000
 
 
 def answer_problems(rubric: Rubric, answers: object) -> dict[str, str]:
@@ -61,29 +63,33 @@ def flat_answers(answers: Mapping[str, object]) -> dict[str, object]:
     return flat
 
 
-def inapplicable(rubric: Rubric, answers: Mapping[str, object], word: str = NOT_APPLICABLE) -> dict[str, str]:
-    """The word for each question that does not apply, and for each of its parts."""
-    questions = (q for q in rubric.asked if q.does_not_apply(answers.get(q.key)))
-    return {key: word for question in questions for key in (question.key, *question.wording())}
+def _inapplicable(question: Question, answer: object, word: str) -> dict[str, str]:
+    """The word for the question and for each of its parts, if it does not apply."""
+    return dict.fromkeys((question.key, *question.wording()), word) if question.does_not_apply(answer) else {}
+
+
+def question_cells(question: Question, answer: object, *, blind: bool = False) -> dict[str, object]:
+    """A checked answer as the exports write it, by outcome key. One that was left out has no cell."""
+    if blind and question.identifies_case:
+        # Even how many parts such a question has would say which case it is.
+        return {question.key: NOT_APPLICABLE} if question.does_not_apply(answer) else {}
+    if is_given(question, answer):
+        return question.cells(answer)
+    return dict(_inapplicable(question, answer, NOT_APPLICABLE))
 
 
 def answer_cells(rubric: Rubric, answers: Mapping[str, object], *, blind: bool = False) -> dict[str, object]:
-    """Checked answers as the exports write them, by outcome key. A question without an answer has no cell."""
-    shown = (
-        (q, answer) for q, answer in given_answers(rubric.asked, answers) if not (blind and q.identifies_case)
-    )
-    cells = {key: cell for question, answer in shown for key, cell in question.cells(answer).items()}
-    # How many parts such a question has would say which case it is.
-    telling = {q.key for q in rubric.asked if blind and q.identifies_case}
-    absent = inapplicable(rubric, answers)
-    return cells | {key: word for key, word in absent.items() if key.rpartition(".")[0] not in telling}
+    own = (question_cells(question, answers.get(question.key), blind=blind) for question in rubric.asked)
+    return {key: cell for cells in own for key, cell in cells.items()}
 
 
 def answer_words(rubric: Rubric, answers: Mapping[str, object]) -> dict[str, str]:
     """Checked answers as pages show them, by outcome key. A question without an answer has no words."""
     given = given_answers(rubric.asked, answers)
     words = {key: word for question, answer in given for key, word in question.words(answer).items()}
-    return words | inapplicable(rubric, answers, "Not applicable")
+    for question in rubric.asked:
+        words |= _inapplicable(question, answers.get(question.key), "Not applicable")
+    return words
 
 
 def answer_marks(rubric: Rubric, answers: Mapping[str, object]) -> dict[str, list[Mark]]:
@@ -92,23 +98,50 @@ def answer_marks(rubric: Rubric, answers: Mapping[str, object]) -> dict[str, lis
     return {question.key: question.marks(answer) for question, answer in given}
 
 
-def points(rubric: Rubric, answers: Mapping[str, object]) -> dict[str, float]:
-    """The value of each outcome, for checked answers. A missing value is an absent key. Votes have none."""
+def question_points(question: Question, answer: object) -> dict[str, float]:
+    """The value of each of the question's outcomes. A missing value is an absent key. Votes have none."""
+    if question.always_answered:
+        return question.values(answer)
+    if is_blank(answer):
+        return {}
+    values: dict[str, float] = {}
+    if question.not_applicable and not question.comparative:
+        values[f"{question.key}.{NOT_APPLICABLE}"] = int(answer == NOT_APPLICABLE)
+    return values if question.does_not_apply(answer) else values | question.values(answer)
+
+
+def points(
+    rubric: Rubric,
+    answers: Mapping[str, object],
+    score: Callable[[Question, object], dict[str, float]] = question_points,
+) -> dict[str, float]:
+    """The total and each question's values, for checked answers."""
     values: dict[str, float] = {TOTAL: 0} if TOTAL in rubric.outcomes else {}
     for question in rubric.asked:
-        answer = answers.get(question.key)
-        if not question.always_answered:
-            if is_blank(answer):
-                continue
-            if question.not_applicable and not question.comparative:
-                values[f"{question.key}.{NOT_APPLICABLE}"] = int(answer == NOT_APPLICABLE)
-            if question.does_not_apply(answer):
-                continue
-        values.update(question.values(answer))
+        values |= score(question, answers.get(question.key))
         if question.adds_to_total:
-            # Rounded, or 0.1 + 0.2 and 0.3 would be two totals.
-            values[TOTAL] = round(values[TOTAL] + values[question.key], 9)
+            values[TOTAL] = added(values[TOTAL], values[question.key])
     return values
+
+
+def added(total: float, value: float) -> float:
+    """Rounded, or 0.1 + 0.2 and 0.3 would be two totals."""
+    return round(total + value, 9)
+
+
+def remembering(work: Callable[[Question, object], T]) -> Callable[[Question, object], T]:
+    """For the ratings of one rubric. Few repeat all of another's answers, but most repeat each one of them."""
+    known: dict[tuple[str, str], T] = {}
+
+    def remembered(question: Question, answer: object) -> T:
+        key = question.key, repr(answer)
+        if (result := known.get(key)) is None:
+            result = work(question, answer)
+            if len(known) < REMEMBERED and not question.reads_subject:
+                known[key] = result
+        return result
+
+    return remembered
 
 
 def has_composite(rubric: Rubric) -> bool:

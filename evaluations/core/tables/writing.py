@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Number
@@ -10,16 +10,16 @@ from numbers import Number
 # Apostrophes in front count too. Else the text '=1 could not be told from the guarded form of =1.
 _FORMULA = re.compile(r"['\s]*[=+\-@＝＋－＠]|'*[\t\r]")
 # Semicolons and tabs are quoted because a spreadsheet in another locale starts a new cell at them.
-_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]|^[\s\ufeff]')
+_NEEDS_QUOTES = '",;\t\r\n'
 
 
 @dataclass(slots=True)
 class Fan:
     """Rows that start and end alike. Each middle is from `csv_cells`."""
 
-    head: Sequence[object]
+    head: Sequence[Hashable]
     middles: Sequence[str]
-    tail: Sequence[object]
+    tail: Sequence[Hashable]
 
 
 def csv_lines(columns: Sequence[str], rows: Iterable[Sequence[object] | Fan]) -> Iterator[str]:
@@ -27,7 +27,7 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Sequence[object] | Fan]) ->
     yield f"\ufeff{csv_cells(columns)}\n"
     for row in rows:
         if isinstance(row, Fan):
-            head, tail = f"{csv_cells(row.head)},", f",{csv_cells(row.tail)}\n"
+            head, tail = f"{repeating_cells(row.head)},", f",{repeating_cells(row.tail)}\n"
             yield head + (tail + head).join(row.middles) + tail if row.middles else ""
         else:
             yield csv_cells(row) + "\n"
@@ -35,6 +35,11 @@ def csv_lines(columns: Sequence[str], rows: Iterable[Sequence[object] | Fan]) ->
 
 def csv_cells(values: Iterable[object]) -> str:
     return ",".join(map(_cell, values))
+
+
+def repeating_cells(values: Iterable[Hashable]) -> str:
+    """The same, faster where most values were among the last few thousand."""
+    return ",".join(map(_remembered_cell, values))
 
 
 def unguarded(cell: str) -> str:
@@ -57,7 +62,9 @@ def _cell(value: object) -> str:
 def _text(text: str) -> str:
     if _FORMULA.match(text):
         text = "'" + text
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    quoted = any(map(text.__contains__, _NEEDS_QUOTES)) or text[:1].isspace() or text.startswith("\ufeff")
+    return '"' + text.replace('"', '""') + '"' if quoted else text
 
 
-_short_text = lru_cache(maxsize=4096)(_text)
+_short_text = lru_cache(4096)(_text)
+_remembered_cell = lru_cache(4096, typed=True)(_cell)
