@@ -14,6 +14,8 @@ from .home import data_home, secret_key, served_url
 # Starting up and a large study make many objects and hardly any cycles: this takes a tenth off importing and
 # launching 10,000 outputs. Every process of ours reads this file.
 gc.set_threshold(50_000)
+# Our matrices are small. Further threads would only spin, on the cores that serve the raters.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 env = environ.Env()
 

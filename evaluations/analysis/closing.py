@@ -11,7 +11,7 @@ from ..core.wording import counted
 from ..models import Person, State, Study
 from ..protocol.log import broken_at, holding, move, record
 from ..protocol.snapshots import Snapshot, snapshot
-from . import evidence
+from . import binding, evidence
 from .agreement import agreement_of, progress
 from .disputes import Dispute, disputes
 
@@ -23,16 +23,15 @@ def close(study: Study, *, by: Person | None, first: Callable[[], None] = lambda
     """
     before = snapshot(study, State.RATING, to="be closed")
     stage(BINDING)
-    hashes = evidence.rating_hashes(study, pk__lte=before.rating)
-    ratings = evidence.ratings_of(study)
+    hashes, ratings = binding.hashes_and_ratings(study, pk__lte=before.rating)
     agreement = agreement_of(study, ratings)
     stage(STORING)
     with holding(study, State.RATING, to="be closed"):
         first()
         if before.amended():
-            hashes = evidence.rating_hashes(study)
-            agreement = agreement_of(study, evidence.ratings_of(study))
-        elif late := evidence.rating_hashes(study, pk__gt=before.rating):
+            hashes, ratings = binding.hashes_and_ratings(study)
+            agreement = agreement_of(study, ratings)
+        elif late := binding.rating_hashes(study, pk__gt=before.rating):
             hashes, agreement = hashes + late, agreement_of(study, _caught_up(ratings, before))
         move(study, State.CLOSED)
         counts, settings = progress(study), study.blind_settings
@@ -40,7 +39,7 @@ def close(study: Study, *, by: Person | None, first: Callable[[], None] = lambda
             ratings=counts.ratings,
             ratings_planned=counts.planned,
             ratings_digest=digest_of_hashes(hashes),
-            guesses_digest=digest(evidence.guess_rows(study)),
+            guesses_digest=digest(binding.guess_rows(study)),
         )
         record(study, closed, by=by)
         recorded = events.AgreementRecorded(
@@ -70,7 +69,7 @@ def unblinding_blockers(study: Study, known: Sequence[Dispute] | None = None) ->
     blockers = []
     if number := broken_at(study):
         blockers.append(Blocker("log", f"The protocol log was altered at step {number}. Restore a backup."))
-    if known is None and closed.ratings_digest != digest_of_hashes(evidence.rating_hashes(study)):
+    if known is None and closed.ratings_digest != digest_of_hashes(binding.rating_hashes(study)):
         message = "The stored ratings differ from those at close. Restore a backup."
         blockers.append(Blocker("ratings", message))
     if not (recorded.passed or study.forgoes_agreement):

@@ -3,42 +3,48 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from hashlib import sha256
-from itertools import groupby, islice
-from operator import attrgetter, itemgetter, methodcaller
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from sys import intern
 from typing import Any
 
 from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from ..core.canonical import Canonical, canon, canon_objects
-from ..core.protocol.units import SWAPPED
 from ..core.results.ratings import Origin, Ratings, StandingRating, UnitFacts
 from ..core.rubrics.scoring import Answers
 from ..core.rubrics.sets import EACH
 from ..core.stages import READING, stage
-from ..models import Adjudication, Assignment, Guess, Rating, Reveal, Study, StudyCase, Unit
+from ..models import Adjudication, Assignment, Rating, Reveal, Study, StudyCase, Unit
 from ..protocol.subjects import subjects_of
 
 CHUNK = 2000
 REMEMBERED_ANSWERS = 100_000
-_to_the_second = methodcaller("isoformat", "T", "seconds")
 # docs/protocol.md has the simulation behind these.
 FEW_EQUATIONS, MANY_EQUATIONS, CASES_AN_EQUATION = 5, 20, 4
 ANSWERS_AS_TEXT = Cast("answers", TextField())
 """Most ratings repeat another's answers, and text can be looked up without being parsed."""
+STANDING = {
+    "unit": "assignment__unit__key",
+    "rater": "assignment__seat__pseudonym",
+    "answers": ANSWERS_AS_TEXT,
+    "order": "assignment__order",
+    "excluded": "assignment__excluded",
+    "seconds": "seconds",
+}
+IS_LAST = Q(revision=F("assignment__revision"))
+NO_CHECK = Q(assignment__unit__reference__isnull=True)
 
 
 def standing_ratings(study: Study) -> QuerySet[Rating]:
     """Each assignment's last revision, flags and attention checks included."""
-    return Rating.objects.filter(assignment__seat__study=study, revision=F("assignment__revision"))
+    return Rating.objects.filter(IS_LAST, assignment__seat__study=study)
 
 
 def study_ratings(study: Study) -> QuerySet[Rating]:
-    return standing_ratings(study).filter(assignment__unit__reference__isnull=True)
+    return standing_ratings(study).filter(NO_CHECK)
 
 
 def checks(study: Study) -> list[int]:
@@ -48,19 +54,15 @@ def checks(study: Study) -> list[int]:
 
 
 def standing_of(ratings: QuerySet[Rating]) -> list[StandingRating]:
-    """Equal names and answers are one object, which nobody may change."""
-    stored = ratings.filter(flag="").values_list(
-        "assignment__unit__key",
-        "assignment__seat__pseudonym",
-        ANSWERS_AS_TEXT,
-        "assignment__order",
-        "assignment__excluded",
-        "seconds",
-    )
+    return as_standing(ratings.filter(flag="").values_list(*STANDING.values()).iterator(CHUNK))
+
+
+def as_standing(stored: Iterable[tuple[Any, ...]]) -> list[StandingRating]:
+    """From the fields of `STANDING`. Equal names and answers are one object, which nobody may change."""
     read = _answer_reader()
     standing = [
         StandingRating(intern(unit), intern(rater), read(answers), intern(order), intern(excluded), seconds)
-        for unit, rater, answers, order, excluded, seconds in stored.iterator(CHUNK)
+        for unit, rater, answers, order, excluded, seconds in stored
     ]
     # Sorted, so that sums are taken in one order and figures repeat to the last digit.
     standing.sort(key=attrgetter("rater"))
@@ -191,59 +193,5 @@ def rows(query: QuerySet[Any], *fields: str, **renamed: Any) -> Iterator[dict[st
     for values in query.values_list(*fields, *renamed.values()).iterator(CHUNK):
         row = dict(zip(names, values, strict=True))
         if "at" in row:
-            row["at"] = _to_the_second(row["at"])
+            row["at"] = row["at"].isoformat(timespec="seconds")
         yield row
-
-
-def order_column(study: Study, field: str) -> dict[str, object]:
-    """The order shown, for `rows`: that of a set written out, and otherwise as one bit."""
-    return {"order": field} if study.side_by_side else {"swapped": Q(**{field: SWAPPED})}
-
-
-def _bound_columns(study: Study) -> dict[str, Any]:
-    """What the log binds of a rating at close."""
-    return {name: name for name in ("revision", "answers", "comment", "flag", "seconds")} | {
-        "rater": "assignment__seat__pseudonym",
-        "unit": "assignment__unit__key",
-        **order_column(study, "assignment__order"),
-        "excluded": "assignment__excluded",
-        "at": "created_at",
-    }
-
-
-def rating_rows(study: Study) -> Iterator[dict[str, Any]]:
-    """Every revision of every rating."""
-    ratings = Rating.objects.filter(assignment__seat__study=study)
-    return rows(ratings.order_by("assignment", "revision"), **_bound_columns(study))
-
-
-def rating_hashes(study: Study, **only: int) -> list[bytes]:
-    """The `row_hashes` of those rows, without making them. `only` narrows them, as `filter` does."""
-    fields = _bound_columns(study) | {"answers": ANSWERS_AS_TEXT}
-    ratings = Rating.objects.filter(assignment__seat__study=study, **only)
-    stored, hashes = ratings.values_list(*fields.values()).iterator(CHUNK), []
-
-    @lru_cache(REMEMBERED_ANSWERS)
-    def answers(text: str | None) -> Canonical:
-        return Canonical(canon(text and json.loads(text)).decode())
-
-    while chunk := list(islice(stored, CHUNK)):
-        columns: dict[str, Sequence[Any]] = dict(zip(fields, zip(*chunk, strict=True), strict=True))
-        columns |= {
-            "answers": [*map(answers, columns["answers"])],
-            "at": [*map(_to_the_second, columns["at"])],
-        }
-        hashes += [sha256(row).digest() for row in canon_objects(columns)]
-    return hashes
-
-
-def guess_rows(study: Study) -> Iterator[dict[str, Any]]:
-    guesses = Guess.objects.filter(seat__study=study).order_by("pk")
-    return rows(guesses, "choice", rater="seat__pseudonym", item="item__key")
-
-
-def adjudication_rows(study: Study) -> Iterator[dict[str, Any]]:
-    """Every revision of every ruling, as the log binds them at unblinding."""
-    rulings = Adjudication.objects.filter(unit__case__study=study).order_by("unit", "revision")
-    renamed = {"adjudicator": "adjudicator__pseudonym", "unit": "unit__key", "at": "created_at"}
-    return rows(rulings, "revision", "answers", "comment", **renamed)

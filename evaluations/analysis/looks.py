@@ -15,7 +15,7 @@ from ..core.wording import counted, listed
 from ..models import Look, Rating, Study
 from ..protocol.looks import awaited, beyond
 from ..replies import Reply
-from . import evidence
+from . import binding, evidence
 
 
 class Awaited(Reply):
@@ -101,7 +101,7 @@ def looks_taken(study: Study, ratings: Ratings) -> LooksTaken | None:
 
 def placed_among_looks(study: Study) -> Iterator[dict[str, Any]]:
     """`rating_rows` for a bundle. A rating that came after a look says after which."""
-    rows, marks = evidence.rating_rows(study), list(study.looks.values_list("last_rating", flat=True))
+    rows, marks = binding.rating_rows(study), list(study.looks.values_list("last_rating", flat=True))
     if not marks:
         return rows
     ratings = Rating.objects.filter(assignment__seat__study=study).order_by("assignment", "revision")

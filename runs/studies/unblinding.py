@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evaluations.analysis import closing, evidence
+from evaluations.analysis import binding, closing
 from evaluations.analysis.disputes import Dispute
 from evaluations.bulk import insert
 from evaluations.core.content.words import count_words
@@ -70,14 +70,14 @@ def unblind(study: Study, *, by: Person, override: str = "") -> None:
         if judged:
             judged.save()
         if study.stopped_at and study.blind_settings.guesses:
-            record(study, events.GuessesBound(guesses_digest=digest(evidence.guess_rows(study))), by=by)
+            record(study, events.GuessesBound(guesses_digest=digest(binding.guess_rows(study))), by=by)
         move(study, State.UNBLINDED)
         record(
             study,
             events.Unblinded(
                 override=override if passed_over else "",
                 overridden={blocker.kind: blocker.message for blocker in passed_over},
-                adjudications_digest=digest(evidence.adjudication_rows(study)),
+                adjudications_digest=digest(binding.adjudication_rows(study)),
             ),
             by=by,
         )

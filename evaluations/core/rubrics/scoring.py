@@ -1,6 +1,6 @@
 """From raw answers to points. People's answers and judges' go through these same functions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from random import Random
 from typing import Any, TypeVar
 
@@ -63,9 +63,12 @@ def flat_answers(answers: Mapping[str, object]) -> dict[str, object]:
     return flat
 
 
-def _inapplicable(question: Question, answer: object, word: str) -> dict[str, str]:
-    """The word for the question and for each of its parts, if it does not apply."""
-    return dict.fromkeys((question.key, *question.wording()), word) if question.does_not_apply(answer) else {}
+def inapplicable(
+    questions: Iterable[Question], answers: Mapping[str, object], word: str = NOT_APPLICABLE
+) -> dict[str, str]:
+    """The word for each question that does not apply, and for each of its parts."""
+    absent = (q for q in questions if q.does_not_apply(answers.get(q.key)))
+    return {key: word for question in absent for key in (question.key, *question.wording())}
 
 
 def question_cells(question: Question, answer: object, *, blind: bool = False) -> dict[str, object]:
@@ -75,7 +78,7 @@ def question_cells(question: Question, answer: object, *, blind: bool = False) -
         return {question.key: NOT_APPLICABLE} if question.does_not_apply(answer) else {}
     if is_given(question, answer):
         return question.cells(answer)
-    return dict(_inapplicable(question, answer, NOT_APPLICABLE))
+    return dict(inapplicable([question], {question.key: answer}))
 
 
 def answer_cells(rubric: Rubric, answers: Mapping[str, object], *, blind: bool = False) -> dict[str, object]:
@@ -87,9 +90,7 @@ def answer_words(rubric: Rubric, answers: Mapping[str, object]) -> dict[str, str
     """Checked answers as pages show them, by outcome key. A question without an answer has no words."""
     given = given_answers(rubric.asked, answers)
     words = {key: word for question, answer in given for key, word in question.words(answer).items()}
-    for question in rubric.asked:
-        words |= _inapplicable(question, answers.get(question.key), "Not applicable")
-    return words
+    return words | inapplicable(rubric.asked, answers, "Not applicable")
 
 
 def answer_marks(rubric: Rubric, answers: Mapping[str, object]) -> dict[str, list[Mark]]:

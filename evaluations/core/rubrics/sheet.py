@@ -105,7 +105,7 @@ class Sheet:
         flat: dict[str, object] = {}
         for section in self.sections:
             own = section.own(answers)
-            parts = own | scoring.flat_answers(own) | scoring.inapplicable(section.rubric, own)
+            parts = own | scoring.flat_answers(own) | scoring.inapplicable(section.rubric.asked, own)
             flat |= {section.prefix + key: answer for key, answer in parts.items()}
         return flat
 

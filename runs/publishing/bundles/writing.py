@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import IO
 
-from evaluations.analysis import evidence
+from evaluations.analysis import binding, evidence
 from evaluations.analysis.looks import placed_among_looks
 from evaluations.analysis.results import results_json
 from evaluations.core import stages
@@ -138,7 +138,7 @@ def _write_data(writer: Writer, record: StudyRecord) -> None:
     writer.document("systems.json", {s.name: s.made | {"declared": s.declared} for s in record.systems})
     writer.rows("execution.jsonl", execution_rows(list(runs_of(study)), rated_outputs(study)))
     assignments = Assignment.objects.filter(seat__study=study).order_by("seat", "position")
-    columns = {"rater": "seat__pseudonym", "unit": "unit__key", **evidence.order_column(study, "order")}
+    columns = {"rater": "seat__pseudonym", "unit": "unit__key", **binding.order_column(study, "order")}
     writer.rows("assignments.jsonl", evidence.rows(assignments, "position", "excluded", **columns))
 
 
@@ -147,8 +147,8 @@ def _write_answers(writer: Writer, study: Study) -> None:
     tables = {
         "ratings.jsonl": placed_among_looks(study),
         "calibration.jsonl": evidence.rows(practice, "step", "answers", rater="seat__pseudonym"),
-        "guesses.jsonl": evidence.guess_rows(study),
-        "adjudications.jsonl": evidence.adjudication_rows(study),
+        "guesses.jsonl": binding.guess_rows(study),
+        "adjudications.jsonl": binding.adjudication_rows(study),
     }
     for name, rows in tables.items():
         writer.rows(name, (row | {"simulated": True} for row in rows) if study.simulated else rows)
@@ -216,7 +216,7 @@ def name_warnings(study: Study) -> list[str]:
         said = Rating.objects.filter(assignment__seat__study=study).exclude(comment="", flag="")
         rows = said.values_list("assignment__seat__pseudonym", "comment", "flag").iterator(CHUNK)
         places += sorted({f"a comment by {rater}" for rater, *texts in rows if names_someone(*texts)})
-        rulings = (row for row in evidence.adjudication_rows(study) if names_someone(row["comment"]))
+        rulings = (row for row in binding.adjudication_rows(study) if names_someone(row["comment"]))
         places += sorted({f"a comment by {row['adjudicator']}" for row in rulings})
     sentence = f"Someone's name was typed into {listed(places)}. It cannot be removed, so ask them before you publish."
     return [sentence] if places else []
