@@ -1,10 +1,11 @@
 """Queries that are turned into SQL once. Building a query costs the ORM many times what running it does."""
 
+import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from math import inf
+from typing import Any, Generic, TypeVar, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
@@ -12,6 +13,8 @@ from django.db.models.base import ModelState
 from django.db.models.expressions import RawSQL
 
 Row = TypeVar("Row")
+TRUSTED_SECONDS = 1
+"""A connection that has just answered is not asked whether it is alive, as Django would in each request."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,8 @@ class Compiled(Generic[Row]):
         sql, params, converters, make = self._parts
         connection = connections[DEFAULT_DB_ALIAS]
         filled = [values[param.name] if isinstance(param, _Blank) else param for param in params]
-        with connection.wrap_database_errors, closing(_run(connection, sql, filled)) as cursor:
-            rows = [list(row) for row in cursor.fetchall()]
+        with connection.wrap_database_errors:
+            rows = [list(row) for row in _run(connection, sql, filled).fetchall()]
         for row in rows:
             for place, (conversions, column) in converters.items():
                 for convert in conversions:
@@ -85,24 +88,50 @@ class Compiled(Generic[Row]):
 def write(sql: str, *values: object) -> int:
     """Run one statement, and return how many rows it changed."""
     connection = connections[DEFAULT_DB_ALIAS]
-    with connection.wrap_database_errors, closing(_run(connection, sql, values)) as cursor:
-        return int(cursor.rowcount)
+    with connection.wrap_database_errors:
+        return int(_run(connection, sql, values).rowcount)
 
 
 def _run(connection: Any, sql: str, values: Sequence[object]) -> Any:
-    """On the driver's own cursor. Django's rewrites the SQL each time, so PostgreSQL could not prepare it."""
-    watched = connection.queries_logged or connection.execute_wrappers
-    if connection.vendor == "sqlite" and connection.connection and not watched:
-        connection.validate_no_broken_transaction()
+    """Returns the cursor: the driver's own, unless queries are being watched."""
+    if connection.queries_logged or connection.execute_wrappers or not connection.connection:
+        cursor = connection.cursor()
+        cursor.execute(sql, values)
+        return cursor
+    connection.validate_no_broken_transaction()
+    if connection.vendor == "sqlite":
         return connection.connection.execute(sql.replace("%s", "?"), values)
-    cursor, driver = connection.cursor(), connection.connection
-    if connection.vendor == "postgresql":
+    if time.monotonic() < _Prepared.on(connection).answered + TRUSTED_SECONDS:
+        connection.health_check_done = True
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    return _Prepared.on(connection).run(sql, values)
+
+
+class _Prepared:
+    """One PostgreSQL connection's statements. Django's cursor writes values into the SQL, so none could be prepared."""
+
+    def __init__(self, connection: Any) -> None:
+        self.driver, self.new_cursor = connection.connection, connection.Database.Cursor
+        self.cursors: dict[str, tuple[str, Any]] = {}
+        self.answered = -inf
+
+    @classmethod
+    def on(cls, connection: Any) -> "_Prepared":
+        if not hasattr(connection.connection, "ours"):
+            connection.connection.ours = cls(connection)
+        return cast(_Prepared, connection.connection.ours)
+
+    def run(self, sql: str, values: Sequence[object]) -> Any:
+        # A cursor that is given the very same string again keeps what it has worked out for it.
+        if sql not in self.cursors:
+            self.cursors[sql] = sql, self.new_cursor(self.driver)
+        sql, cursor = self.cursors[sql]
         # Left on, psycopg would keep the text of the ORM's last hundred statements, with all their values.
-        cursor.cursor, driver.prepare_threshold = connection.Database.Cursor(driver), 0
+        self.driver.prepare_threshold = 0
         try:
             cursor.execute(sql, values)
         finally:
-            driver.prepare_threshold = None
-    else:
-        cursor.execute(sql, values)
-    return cursor
+            self.driver.prepare_threshold = None
+        self.answered = time.monotonic()
+        return cursor

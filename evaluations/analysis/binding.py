@@ -16,15 +16,17 @@ from ..core.results.ratings import Ratings
 from ..models import Adjudication, Guess, Rating, Study
 from . import evidence
 
+Fields = dict[str, Any]
+"""Paths or expressions, by the name that they get."""
 Columns = dict[str, Sequence[Any]]
 
 
-def order_column(study: Study, field: str) -> dict[str, object]:
+def order_column(study: Study, field: str) -> Fields:
     """The order shown, for `evidence.rows`: that of a set written out, and otherwise as one bit."""
     return {"order": field} if study.side_by_side else {"swapped": Q(**{field: SWAPPED})}
 
 
-def _rating_fields(study: Study) -> dict[str, object]:
+def _rating_fields(study: Study) -> Fields:
     return {
         **{name: name for name in ("revision", "answers", "comment", "flag", "seconds")},
         "rater": "assignment__seat__pseudonym",
@@ -40,7 +42,7 @@ def rating_rows(study: Study) -> Iterator[dict[str, Any]]:
     return evidence.rows(ratings.order_by("assignment", "revision"), **_rating_fields(study))
 
 
-def _hashed(study: Study, more: dict[str, object], **only: int) -> Iterator[tuple[list[bytes], Columns]]:
+def _hashed(study: Study, more: Fields, **only: int) -> Iterator[tuple[list[bytes], Columns]]:
     """A few ratings at a time: the hashes of their `rating_rows`, and their columns with `more`.
 
     Answers and times are read as text, since making objects of them would take longer than all the rest.
@@ -59,7 +61,7 @@ def _hashed(study: Study, more: dict[str, object], **only: int) -> Iterator[tupl
 
     while chunk := list(islice(stored, evidence.CHUNK)):
         columns: Columns = dict(zip(fields, zip(*chunk, strict=True), strict=True))
-        written = {name: columns[name] for name in bound} | {
+        written: Columns = {name: columns[name] for name in bound} | {
             "answers": list(map(canonical, columns["answers"])),
             "at": [f"{at[:10]}T{at[11:19]}+00:00" for at in columns["at"]],
         }

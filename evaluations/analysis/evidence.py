@@ -26,7 +26,7 @@ REMEMBERED_ANSWERS = 100_000
 FEW_EQUATIONS, MANY_EQUATIONS, CASES_AN_EQUATION = 5, 20, 4
 ANSWERS_AS_TEXT = Cast("answers", TextField())
 """Most ratings repeat another's answers, and text can be looked up without being parsed."""
-STANDING = {
+STANDING: dict[str, Any] = {
     "unit": "assignment__unit__key",
     "rater": "assignment__seat__pseudonym",
     "answers": ANSWERS_AS_TEXT,

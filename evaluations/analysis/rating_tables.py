@@ -117,7 +117,8 @@ def ratings_table(study: Study) -> Table:
         return [middle(*row) for row in _value_rows(question, answer, blind=blind)], adds
 
     def middles(rubric: Rubric, text: str) -> list[str]:
-        answers, rows, total = json.loads(text), [], 0
+        answers, rows = json.loads(text), []
+        total: float = 0
         for question in rubric.asked:
             cells, adds = own(question, answers.get(question.key))
             rows += cells

@@ -58,7 +58,9 @@ def _written(column: Sequence[Any]) -> Iterable[str]:
     writers = {
         kind: _WRITERS.get(kind, lambda value: canon(value).decode()) for kind in set(map(type, column))
     }
-    return map(*writers.values(), column) if len(writers) == 1 else [writers[type(v)](v) for v in column]
+    if len(writers) == 1:
+        return map(writers[type(column[0])], column)
+    return [writers[type(value)](value) for value in column]
 
 
 def content_hash(value: Any) -> str:

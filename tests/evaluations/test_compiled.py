@@ -1,6 +1,9 @@
-import pytest
+from contextlib import closing
 
-from evaluations.compiled import Compiled, given
+import pytest
+from django.db import close_old_connections, connection
+
+from evaluations.compiled import Compiled, given, write
 from evaluations.models import Assignment, Rating
 from tests.builders import PAIRWISE, RUBRIC, answers, make_study
 
@@ -49,3 +52,18 @@ def test_ratings_written_in_plain_sql_read_back_through_the_orm():
     assert (rated.answers, rated.comment, rated.seconds) == (answers(), "100% “so” %s", 2.5)
     assert Rating.objects.get(answers__isnull=True) == flagged
     assert rated.created_at < flagged.created_at <= rater.seat.active_at
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_connection_that_was_lost_while_idle_is_made_anew(monkeypatch):
+    study, _ = make_study()
+    raising = ("UPDATE evaluations_study SET seq = seq + 1 WHERE id = %s", study.pk)
+    assert write(*raising) == 1
+    if connection.vendor == "postgresql":
+        with closing(connection.copy()) as other, other.cursor() as cursor:
+            cursor.execute("SELECT pg_terminate_backend(%s, 5000)", [connection.connection.info.backend_pid])
+    else:
+        connection.close()
+    monkeypatch.setattr("evaluations.compiled.TRUSTED_SECONDS", 0)
+    close_old_connections()
+    assert write(*raising) == 1

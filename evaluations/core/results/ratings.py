@@ -137,7 +137,8 @@ class Ratings:
 
     def _column(self, key: str) -> "Floats":
         values, rows = self._points
-        return values[rows, list(self.rubric.outcomes).index(key)]
+        column: Floats = values[rows, list(self.rubric.outcomes).index(key)]
+        return column
 
     @cached_property
     def _labels(self) -> "ScoreTable":

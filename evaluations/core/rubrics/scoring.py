@@ -99,7 +99,7 @@ def answer_marks(rubric: Rubric, answers: Mapping[str, object]) -> dict[str, lis
     return {question.key: question.marks(answer) for question, answer in given}
 
 
-def question_points(question: Question, answer: object) -> dict[str, float]:
+def question_points(question: Question, answer: object) -> Mapping[str, float]:
     """The value of each of the question's outcomes. A missing value is an absent key. Votes have none."""
     if question.always_answered:
         return question.values(answer)
@@ -108,18 +108,18 @@ def question_points(question: Question, answer: object) -> dict[str, float]:
     values: dict[str, float] = {}
     if question.not_applicable and not question.comparative:
         values[f"{question.key}.{NOT_APPLICABLE}"] = int(answer == NOT_APPLICABLE)
-    return values if question.does_not_apply(answer) else values | question.values(answer)
+    return values if question.does_not_apply(answer) else {**values, **question.values(answer)}
 
 
 def points(
     rubric: Rubric,
     answers: Mapping[str, object],
-    score: Callable[[Question, object], dict[str, float]] = question_points,
+    score: Callable[[Question, object], Mapping[str, float]] = question_points,
 ) -> dict[str, float]:
     """The total and each question's values, for checked answers."""
     values: dict[str, float] = {TOTAL: 0} if TOTAL in rubric.outcomes else {}
     for question in rubric.asked:
-        values |= score(question, answers.get(question.key))
+        values.update(score(question, answers.get(question.key)))
         if question.adds_to_total:
             values[TOTAL] = added(values[TOTAL], values[question.key])
     return values

@@ -1,6 +1,9 @@
 import hashlib
 
-from evaluations.core.canonical import Keyed, canon
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evaluations.core.canonical import Keyed, canon, canon_objects
 from evaluations.core.protocol.chain import digest
 
 KEY = Keyed(bytes(range(32)))
@@ -28,3 +31,14 @@ def test_a_seed_is_keyed_by_the_hash_of_its_digits():
 def test_a_digest_ignores_order_but_not_repeats():
     a, b = {"n": 1}, {"n": 2}
     assert digest([a, b]) == digest([b, a]) != digest([a, b, b])
+
+
+CELLS = (
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.lists(st.floats(), max_size=2)
+)
+
+
+@given(st.lists(st.fixed_dictionaries({"b%s": CELLS, "a": CELLS, '"é': st.text()}), min_size=1, max_size=4))
+def test_a_table_is_written_as_its_rows_would_be(rows):
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    assert list(canon_objects(columns)) == list(map(canon, rows))
