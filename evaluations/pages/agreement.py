@@ -72,12 +72,12 @@ def agreement_table(study: Study, figures: dict[str, Agreement] | None) -> Agree
     """There is none while a large study's first figures are on their way."""
     if not figures:
         return None
-    options = study.blind_settings
+    settings = study.blind_settings
     labels = outcome_rows(study.rubric)
     rows = {key: AgreementRow(labels[key], figure) for key, figure in figures.items()}
     lowest = min(figure.low or figure.alpha or 0 for figure in figures.values())
-    axis = Axis(-1 if lowest < -0.5 else -0.5 if lowest < 0 else 0, 1, options.agreement_gate)
-    return AgreementTable(list(rows.values()), rows[options.primary], axis)
+    axis = Axis(-1 if lowest < -0.5 else -0.5 if lowest < 0 else 0, 1, settings.agreement_gate)
+    return AgreementTable(list(rows.values()), rows[settings.primary], axis)
 
 
 def shortened(table: AgreementTable, rubric: Rubric) -> AgreementTable:

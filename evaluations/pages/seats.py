@@ -35,7 +35,7 @@ def raters(request: HttpRequest, study: Study) -> HttpResponse:
     context = {
         "study": study,
         "figures": figures,
-        "options": study.blind_settings,
+        "blind_settings": study.blind_settings,
         "page": page,
         "rows": [(report, schedule.paces[report.seat.pseudonym]) for report in page],
         "schedule": schedule,

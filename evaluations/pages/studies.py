@@ -56,13 +56,13 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         return waiting
     if study.rated_elsewhere:
         return redirect("study-results", study.slug)
-    options, figures = study.blind_settings, Figures(study)
+    settings, figures = study.blind_settings, Figures(study)
     table, disputes = agreement_table(study, figures.agreement()), figures.disputes() or []
     known = disputes if figures.large else None
     context = {
         "figures": figures,
         "study": study,
-        "options": options,
+        "blind_settings": settings,
         "progress": progress(study),
         "schedule": Schedule(study) if study.deadline else None,
         "page": paged(request, study.seats.all(), 20),
@@ -86,7 +86,7 @@ def agreement(request: HttpRequest, study: Study) -> HttpResponse:
     table = shortened(table, study.rubric)
     context = {
         "study": study,
-        "options": study.blind_settings,
+        "blind_settings": study.blind_settings,
         "figures": figures,
         **vars(table),
         "weakest": table.weakest,

@@ -120,12 +120,12 @@ class SettingsView(Endpoint):
             rubric = study.rubric_version if number is None else chosen_rubric(person(request), number)
             merged = fitted(kept, rubric).model_dump(mode="json") | given
             values = {k: v for k, v in merged.items() if v is not None or k not in StudySettings.model_fields}
-            choices = validated(StudySettings, values, BODY)
-            if choices.media != kept.media:
+            settings = validated(StudySettings, values, BODY)
+            if settings.media != kept.media:
                 raise InvalidFields(
                     {"media": "It says how the files were read. Replace the files to change it."}
                 )
-            change_draft(study, choices, rubric)
+            change_draft(study, settings, rubric)
             check_cleaning(study, person(request))
         return Response(_settings_json(study))
 

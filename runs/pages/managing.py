@@ -65,7 +65,7 @@ def manage(request: HttpRequest, study: Study) -> HttpResponse:
     team = study.members.filter(active=True).select_related("person").order_by("pk")
     context = {
         "study": study,
-        "options": study.blind_settings,
+        "blind_settings": study.blind_settings,
         "copies": bound_copies(study),
         "team": [(member, exposures_told(member.person, study, me(request))) for member in team],
         "rubrics": rubrics_in_place_of(study.rubric_version, me(request)),

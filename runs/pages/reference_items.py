@@ -42,10 +42,10 @@ ATTENTION_CHECKS = Purpose(
 )
 
 
-def _items(choices: StudySettings, purpose: Purpose) -> list[Example]:
+def _items(settings: StudySettings, purpose: Purpose) -> list[Example]:
     if purpose is CALIBRATION:
-        return list(choices.calibration.items) if choices.calibration else []
-    return list(choices.attention_checks)
+        return list(settings.calibration.items) if settings.calibration else []
+    return list(settings.attention_checks)
 
 
 def _id(item: Example) -> str:
@@ -56,8 +56,8 @@ def _id(item: Example) -> str:
 def _replace(study: Study, purpose: Purpose, old: str, new: Example | None) -> None:
     """Without `old`, the new item is added."""
     with changing_settings(study):
-        choices = settings_of(study)
-        items = _items(choices, purpose)
+        settings = settings_of(study)
+        items = _items(settings, purpose)
         ids = [_id(item) for item in items]
         if old and old not in ids:
             if new is None or new in items:
@@ -71,9 +71,9 @@ def _replace(study: Study, purpose: Purpose, old: str, new: Example | None) -> N
             raise Refused(f"A study has at most {MAX_REFERENCE_ITEMS} {purpose.noun}s. Remove one first.")
         value: object = tuple(items)
         if purpose is CALIBRATION:
-            kept = dict(choices.calibration or ())
+            kept = dict(settings.calibration or ())
             value = Calibration.model_validate(kept | {"items": items}) if items else None
-        change_draft(study, choices.model_copy(update={purpose.setting: value}), study.rubric_version)
+        change_draft(study, settings.model_copy(update={purpose.setting: value}), study.rubric_version)
 
 
 @drafting

@@ -38,11 +38,11 @@ def _step(request: HttpRequest, study: Study) -> RepeatStudy:
 def repeat(request: HttpRequest, study: Study) -> HttpResponse:
     if study.is_draft:
         return redirect(study)
-    choices, person = settings_of(study), me(request)
+    settings, person = settings_of(study), me(request)
     problems: Sequence[str] = ()
     if request.method == "POST" and "preview" in request.GET:
         return preview_of(
-            request, study.rubric, study.suite, choices.media, choices.show or (), repeating=True
+            request, study.rubric, study.suite, settings.media, settings.show or (), repeating=True
         )
     if request.method == "POST":
         try:
@@ -53,11 +53,11 @@ def repeat(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "slug": next_slug(study),
         "runs": runs_on_offer(study, person)[:MOST_RUNS_OFFERED],
-        "has_baseline": bool(choices.baseline),
+        "has_baseline": bool(settings.baseline),
         "raters": returning(study).count(),
         "colleagues": coordinators(study).exclude(person=person).count(),
         "exposes": bool(blind_to(person, runs_of(study))),
     }
     if study.is_unblinded:
-        context |= {"systems": sorted(system_names(runs_of(study)).values()), "baseline": choices.baseline}
+        context |= {"systems": sorted(system_names(runs_of(study)).values()), "baseline": settings.baseline}
     return form_page(request, "setup/repeat.html", context, problems)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
-from django.conf import settings
+from django.conf import settings as django_settings
 from django.http import QueryDict
 
 from evaluations.core.errors import refuse_if
@@ -54,7 +54,7 @@ class SettingsForm(SettingsFields):
         data: QueryDict,
         files: Any,
         *,
-        choices: StudySettings,
+        settings: StudySettings,
         rubric: RubricVersion,
         rubrics: Sequence[RubricVersion],
         systems: Sequence[str],
@@ -62,8 +62,8 @@ class SettingsForm(SettingsFields):
         judges: Sequence[str] = (),
         routable: Sequence[str] = (),
     ) -> None:
-        super().__init__(data or None, files or None, initial=_initial(choices, rubric), label_suffix="")
-        self.choices, self.systems = choices, systems
+        super().__init__(data or None, files or None, initial=_initial(settings, rubric), label_suffix="")
+        self.settings, self.systems = settings, systems
         offer_choices(self, "rubric", {str(version.pk): str(version) for version in rubrics})
         offer_choices(self, "design", {name: DESIGNS[name] for name in designs_for(rubric.rubric)})
         offer_choices(
@@ -72,9 +72,9 @@ class SettingsForm(SettingsFields):
         offer_choices(
             self, "baseline", {"": "None: compare all with all"} | {system: system for system in systems}
         )
-        named = [*judges, *([choices.judge_assist.judge] if choices.judge_assist else [])]
+        named = [*judges, *([settings.judge_assist.judge] if settings.judge_assist else [])]
         offer_choices(self, "judge", {"": "None: people rate every case"} | {name: name for name in named})
-        routes = [*routable, *filter(None, [choices.route_by])]
+        routes = [*routable, *filter(None, [settings.route_by])]
         offer_choices(
             self, "route_by", {"": "Nothing: any rater may get any case"} | {name: name for name in routes}
         )
@@ -82,7 +82,7 @@ class SettingsForm(SettingsFields):
         self.fields["margin"].help_text = _margin_hint(self.outcome)
         shipped = (
             {"shipped": "The model-written examples"}
-            if rubric.rubric.asked == default_rubric().asked and choices.design != "side_by_side"
+            if rubric.rubric.asked == default_rubric().asked and settings.design != "side_by_side"
             else {}
         )
         for name, held in self._held_items.items():
@@ -91,9 +91,9 @@ class SettingsForm(SettingsFields):
         for number, system in enumerate(systems):
             self.fields[f"describe_{number}"] = text_field(f"Describe “{system}” as")
             self.initial[f"describe_{number}"] = (
-                choices.guesses.descriptions.get(system) if choices.guesses else ""
+                settings.guesses.descriptions.get(system) if settings.guesses else ""
             )
-        self.columns = as_chosen(choices.show or (), columns)
+        self.columns = as_chosen(settings.show or (), columns)
         for column, heading, ticked, _ in self.columns:
             self.fields[TICK + column] = forms.BooleanField(label=f"Show {column}", required=False)
             self.fields[HEADING + column] = text_field(f"Heading of {column}")
@@ -103,17 +103,17 @@ class SettingsForm(SettingsFields):
 
     @property
     def _held_items(self) -> dict[str, tuple[Example, ...]]:
-        calibration = self.choices.calibration
+        calibration = self.settings.calibration
         return {
             "calibration": calibration.items if calibration else (),
-            "attention_checks": self.choices.attention_checks,
+            "attention_checks": self.settings.attention_checks,
         }
 
     @property
     def asks_for_fewer(self) -> bool:
-        choices = self.choices
+        settings = self.settings
         return bool(
-            choices.ratings_per_output == 1 or choices.overlap or choices.sample or choices.judge_assist
+            settings.ratings_per_output == 1 or settings.overlap or settings.sample or settings.judge_assist
         )
 
     @property
@@ -131,9 +131,9 @@ class SettingsForm(SettingsFields):
     def _items(self, name: str) -> tuple[Example, ...]:
         if file := self.cleaned_data[f"{name}_file"]:
             folder = Attachments(self.files.lists()).beside(file.name)
-            return with_media(read_items(as_source(file)), self.choices.media, folder, file.name)
+            return with_media(read_items(as_source(file)), self.settings.media, folder, file.name)
         if self.cleaned_data[name] == "shipped":
-            return read_items(Source.from_path(settings.EXAMPLES_DIR / "demo" / SHIPPED_ITEMS[name]))
+            return read_items(Source.from_path(django_settings.EXAMPLES_DIR / "demo" / SHIPPED_ITEMS[name]))
         return self._held_items[name] if self.cleaned_data[name] == "kept" else ()
 
     def _clash(self, name: str) -> str:
@@ -149,15 +149,15 @@ class SettingsForm(SettingsFields):
 
         data = self.cleaned_data
         values = given(*PLAIN) | {
-            "simulated": self.choices.simulated,
+            "simulated": self.settings.simulated,
             **team_in(data),
             **question_in(data, self.outcome),
-            "media": self.choices.media,
+            "media": self.settings.media,
             "attention_checks": self._items("attention_checks"),
         }
         shown = {offer.column: offer.heading for offer in self.offers if offer.ticked}
         # Saving other settings is no decision to hide a column.
-        values["show"] = shown or (None if self.choices.show is None else ())
+        values["show"] = shown or (None if self.settings.show is None else ())
         values["pairs"] = (data["pair_budget"] or 1) if data["pairs"] == "budget" else data["pairs"] or "all"
         # The other designs follow from the rubric, and so follow a change of it.
         values["design"] = "side_by_side" if data["design"] == "side_by_side" else None
@@ -184,35 +184,35 @@ class SettingsForm(SettingsFields):
         return settings_from(values)
 
 
-def _initial(choices: StudySettings, rubric: RubricVersion) -> dict[str, Any]:
-    options, budget = choices.options(rubric.rubric), isinstance(choices.pairs, int)
-    outcome = rubric.rubric.outcomes[options.primary]
+def _initial(settings: StudySettings, rubric: RubricVersion) -> dict[str, Any]:
+    blind, budget = settings.blind_settings(rubric.rubric), isinstance(settings.pairs, int)
+    outcome = rubric.rubric.outcomes[blind.primary]
     return {
-        **choices.model_dump(include=set(PLAIN)),
+        **settings.model_dump(include=set(PLAIN)),
         "rubric": str(rubric.pk),
-        "design": choices.design_with(rubric.rubric),
-        "primary": options.primary,
-        "raters": None if choices.team else options.raters,
-        "ask": "no_worse" if choices.margin else "better",
-        "margin": choices.margin,
-        "judge": choices.judge_assist.judge if choices.judge_assist else "",
-        "judge_cases": choices.judge_assist and choices.judge_assist.cases,
-        "stopping": bool(choices.stopping),
-        "pairs": "budget" if budget else choices.pairs,
-        "pair_budget": choices.pairs if budget else None,
-        "remove": "\n".join(choices.cleaning.remove),
-        "flatten": choices.cleaning.flatten,
-        **{f"keep_{name}": True for name in choices.cleaning.keep},
-        "final_answer_only": choices.cleaning.final_answer_only,
-        **initial_levelling(choices.cleaning),
-        **initial_team(choices),
-        "calibration": "kept" if choices.calibration else "none",
-        "pass_mark": choices.calibration.pass_mark if choices.calibration else 0.8,
-        "attention_checks": "kept" if choices.attention_checks else "none",
-        "adjudication": choices.adjudication.results if choices.adjudication else "none",
-        "distance": choices.adjudication.distance
-        if choices.adjudication
+        "design": settings.design_with(rubric.rubric),
+        "primary": blind.primary,
+        "raters": None if settings.team else blind.raters,
+        "ask": "no_worse" if settings.margin else "better",
+        "margin": settings.margin,
+        "judge": settings.judge_assist.judge if settings.judge_assist else "",
+        "judge_cases": settings.judge_assist and settings.judge_assist.cases,
+        "stopping": bool(settings.stopping),
+        "pairs": "budget" if budget else settings.pairs,
+        "pair_budget": settings.pairs if budget else None,
+        "remove": "\n".join(settings.cleaning.remove),
+        "flatten": settings.cleaning.flatten,
+        **{f"keep_{name}": True for name in settings.cleaning.keep},
+        "final_answer_only": settings.cleaning.final_answer_only,
+        **initial_levelling(settings.cleaning),
+        **initial_team(settings),
+        "calibration": "kept" if settings.calibration else "none",
+        "pass_mark": settings.calibration.pass_mark if settings.calibration else 0.8,
+        "attention_checks": "kept" if settings.attention_checks else "none",
+        "adjudication": settings.adjudication.results if settings.adjudication else "none",
+        "distance": settings.adjudication.distance
+        if settings.adjudication
         else max(1, (outcome.high - outcome.low) // 4),
-        "guess_sample": choices.guesses.sample if choices.guesses else 0,
-        **(choices.crowd.model_dump() if choices.crowd else {"idle_minutes": 60}),
+        "guess_sample": settings.guesses.sample if settings.guesses else 0,
+        **(settings.crowd.model_dump() if settings.crowd else {"idle_minutes": 60}),
     }

@@ -118,15 +118,15 @@ def setup(request: HttpRequest, study: Study) -> HttpResponse:
     surveyed = survey_for(study, me(request))
     if surveyed is None:
         return waiting_page(request, study, computing(SurveyDraft(study=study)))
-    options = study.blind_settings
+    blind = study.blind_settings
     left_out = [f"“{q.name}”" for q in study.rubric.asked if q.outcomes() and not q.adds_to_total]
     context = {
         "study": study,
         "draft": surveyed,
-        "choices": settings_of(study),
-        "options": options,
-        "primary": study.rubric.outcomes[options.primary],
-        "outside_the_total": listed(left_out, 6) if left_out and options.primary == TOTAL else "",
+        "settings": settings_of(study),
+        "blind_settings": blind,
+        "primary": study.rubric.outcomes[blind.primary],
+        "outside_the_total": listed(left_out, 6) if left_out and blind.primary == TOTAL else "",
         **_readiness(request, study, surveyed),
         "newer_rubric": newer_version_note(study.rubric_version, me(request)),
         "systems": surveyed.systems,
@@ -160,7 +160,7 @@ def _settings_form(request: HttpRequest, study: Study) -> SettingsForm:
     return SettingsForm(
         request.POST,
         request.FILES,
-        choices=settings_of(study),
+        settings=settings_of(study),
         rubric=version,
         judges=[judge.name for judge in newest_judges(me(request)) if fits(judge, study)],
         rubrics=rubrics_in_place_of(version, me(request)),
@@ -178,14 +178,14 @@ def _save(request: HttpRequest, study: Study) -> str:
     """The form is read under the study's lock, so that no other save comes between."""
     with media.intake(), changing_settings(study):
         form = _settings_form(request, study)
-        choices, rubric = form.chosen(), rubric_in_form(me(request), form.cleaned_data["rubric"])
+        settings, rubric = form.chosen(), rubric_in_form(me(request), form.cleaned_data["rubric"])
         sentences = ["The settings are saved."]
         if others := [f"“{form[name].label}”" for name in form.merge.taken_in]:
             sentences.append(f"Someone else changed {listed(others)} meanwhile, and that is kept.")
         if rubric != study.rubric_version:
-            sentences.append(reset_sentence(choices, rubric))
-            choices = fitted(choices, rubric)
-        change_draft(study, choices, rubric)
+            sentences.append(reset_sentence(settings, rubric))
+            settings = fitted(settings, rubric)
+        change_draft(study, settings, rubric)
         # A large draft's survey does this.
         if not is_large_draft(study):
             check_cleaning(study, me(request))

@@ -33,11 +33,11 @@ class TeamFields(forms.Form):
     )
 
 
-def initial_team(choices: StudySettings) -> dict[str, str]:
+def initial_team(settings: StudySettings) -> dict[str, str]:
     return {
-        "team": "\n".join(rater.line for rater in choices.team),
-        "route_by": choices.route_by or "",
-        "deadline": str(choices.deadline or ""),
+        "team": "\n".join(rater.line for rater in settings.team),
+        "route_by": settings.route_by or "",
+        "deadline": str(settings.deadline or ""),
     }
 
 

@@ -66,7 +66,7 @@ class _Import(UploadStep[ImportedStudy]):
     def _imported(
         self,
         slug: str,
-        settings: Mapping[str, object],
+        given: Mapping[str, object],
         files: RatedFiles,
         by: Person,
         version: RubricVersion | None = None,
@@ -74,11 +74,11 @@ class _Import(UploadStep[ImportedStudy]):
         stages.stage(stages.FILES)
         # Before the transaction, for which raters on SQLite would wait.
         rated = files.read(slug)
-        choices = StudySettings.model_validate({key: settings[key] for key in KEPT if key in settings})
+        settings = StudySettings.model_validate({key: given[key] for key in KEPT if key in given})
         stages.stage(stages.STORING)
-        study = store_rated(slug, choices, files, rated, by=by, version=version)
+        study = store_rated(slug, settings, files, rated, by=by, version=version)
         notes = rated.tables.notes
-        if not choices.primary and len(rated.rubric.asked) > 1 and not files.rubric:
+        if not settings.primary and len(rated.rubric.asked) > 1 and not files.rubric:
             notes.append(
                 f"The result rests on “{study.primary.name}”. To choose another outcome, name it as primary."
             )

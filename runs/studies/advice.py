@@ -90,10 +90,10 @@ class Adviser:
     pilot: PilotStudy | None
 
     def __post_init__(self) -> None:
-        self.choices, self.offered = settings_of(self.study), cases_on_offer(self.study).count()
-        self.usable_share = self.now.cases / min(self.offered, self.choices.sample or self.offered)
+        self.settings, self.offered = settings_of(self.study), cases_on_offer(self.study).count()
+        self.usable_share = self.now.cases / min(self.offered, self.settings.sample or self.offered)
         # A judge needs a case of its own, and would have to score any that are added.
-        assisted = self.choices.judge_assist
+        assisted = self.settings.judge_assist
         self.available = self.now.cases - 1 if assisted else round(self.offered * self.usable_share)
         seconds = self.pilot and self.pilot.seconds
         self.hours_each = seconds / 3600 if seconds else self.now.minutes / 60 / self.now.ratings
@@ -102,14 +102,14 @@ class Adviser:
         """`needed` gives the cases for a spread. `sd` is the spread to go by without a pilot."""
         spread = self.pilot.spread if self.pilot else sizing.Pilot(sd**2, 0, sizing.WITHOUT_A_PILOT)
         ratings = sizing.RATINGS if self.pilot else [sizing.WITHOUT_A_PILOT]
-        fewest = FEWEST_RATED if self.choices.judge_assist else 0
+        fewest = FEWEST_RATED if self.settings.judge_assist else 0
 
         def cheapest(available: int | None, looks: bool) -> sizing.Advice:
             return sizing.advise(
                 spread, lambda sd: max(fewest, needed(sd)), available=available, looks=looks, choices=ratings
             )
 
-        stops = bool(self.choices.stopping)
+        stops = bool(self.settings.stopping)
         best, stopping = cheapest(self.available, stops), cheapest(self.available, self._could_stop())
         plan, other = self._plan(best), self._plan(stopping) if stopping.looks and not stops else None
         plan.sentences = [
@@ -132,7 +132,7 @@ class Adviser:
         )
 
     def _could_stop(self) -> bool:
-        stopping = self.choices.model_copy(update={"stopping": "early"})
+        stopping = self.settings.model_copy(update={"stopping": "early"})
         return all(
             each.key not in ("stopping", "judge_assist") for each in stopping.misfits(self.study.rubric, [])
         )
@@ -150,20 +150,20 @@ class Adviser:
         )
 
     def _settings(self, advised: sizing.Advice) -> AdvisedSettings | None:
-        options, ratings = self.study.blind_settings, advised.ratings_per_output
-        sample, assist = math.ceil(advised.cases / self.usable_share), options.judge_assist
-        settings = AdvisedSettings(
-            sample=options.sample if assist else sample if sample < self.offered else None,
+        blind, ratings = self.study.blind_settings, advised.ratings_per_output
+        sample, assist = math.ceil(advised.cases / self.usable_share), blind.judge_assist
+        changed = AdvisedSettings(
+            sample=blind.sample if assist else sample if sample < self.offered else None,
             ratings_per_output=ratings,
             overlap=advised.overlap or None,
-            raters=self.choices.team
-            or max(ratings + bool(advised.overlap), min(options.raters, advised.cost)),
+            raters=self.settings.team
+            or max(ratings + bool(advised.overlap), min(blind.raters, advised.cost)),
             stopping="early" if advised.looks else None,
             judge_assist=assist and {"judge": assist.judge, "cases": advised.cases},
         )
-        now = self.choices if self.choices.team else options
-        same = settings.model_dump() == now.model_dump(include=set(AdvisedSettings.model_fields))
-        return None if same else settings
+        now = self.settings if self.settings.team else blind
+        same = changed.model_dump() == now.model_dump(include=set(AdvisedSettings.model_fields))
+        return None if same else changed
 
     def _time(self, ratings: int) -> str:
         hours = ratings * self.hours_each
@@ -176,7 +176,7 @@ class Adviser:
         if not available:
             yield (
                 f"{aim} takes at least {_size(plan)}, and there are only {self.available:,}. Add cases, or settle for "
-                f"a {'wider margin' if self.choices.margin else 'larger difference'}."
+                f"a {'wider margin' if self.settings.margin else 'larger difference'}."
             )
             return
         which = "the cheapest plan is" if self.pilot else "have"
@@ -186,7 +186,7 @@ class Adviser:
             yield "The draft is set up that way."
             return
         yield f"The draft now plans {counted(self.now.ratings, 'rating')} (about {self._time(self.now.ratings)})."
-        if self.choices.stopping and not plan.stopping:
+        if self.settings.stopping and not plan.stopping:
             yield "That plan does not stop early, which saves little in a small study and needs 15% of cases to spare."
 
     def _with_more_cases(self, best: sizing.Advice, unlimited: sizing.Advice) -> Iterator[str]:
@@ -209,7 +209,7 @@ class Adviser:
             yield "The pilot's ratings were simulated."
         if pilot and pilot.study.rated_elsewhere:
             yield "The pilot was rated elsewhere, with no commitment and no proof of blindness."
-        if self.choices.judge_assist:
+        if self.settings.judge_assist:
             yield "This counts on no saving from the judge."
 
 

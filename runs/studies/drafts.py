@@ -53,32 +53,32 @@ def free_slug(title: str) -> str:
 
 
 def settings_of(study: Study) -> StudySettings:
-    choices, deadline = Setup.objects.values_list("choices", "study__deadline").get(study=study)
-    return StudySettings.model_validate(choices | {"deadline": deadline}, context=STORED)
+    settings, deadline = Setup.objects.values_list("choices", "study__deadline").get(study=study)
+    return StudySettings.model_validate(settings | {"deadline": deadline}, context=STORED)
 
 
 def _apply(
-    study: Study, choices: StudySettings, rubric: RubricVersion, runs: Sequence[Run], *, alone: bool = False
+    study: Study, settings: StudySettings, rubric: RubricVersion, runs: Sequence[Run], *, alone: bool = False
 ) -> None:
     hold(rubric)
     systems = sorted(set(system_names(runs).values()))
     if len(systems) < 2 and not alone:
         named = f'"{systems[0]}"' if systems else "none"
         raise Refused(f"A study compares two or more systems, and the outputs name {named}. Add another's.")
-    unknown = unknown_columns(choices.show or (), study.suite, runs).values()
-    unrouted = unknown_route(choices.route_by, study.suite, runs)
-    if misfits := [*choices.misfits(rubric.rubric, systems), *unknown, *unrouted]:
+    unknown = unknown_columns(settings.show or (), study.suite, runs).values()
+    unrouted = unknown_route(settings.route_by, study.suite, runs)
+    if misfits := [*settings.misfits(rubric.rubric, systems), *unknown, *unrouted]:
         raise Unfit(*misfits)
-    study.title, study.simulated, study.rubric_version = choices.title, choices.simulated, rubric
-    study.settings = choices.options(rubric.rubric).as_json()
-    study.ratings_per_output, study.series = choices.ratings_per_output, choices.series
-    study.deadline = choices.deadline
+    study.title, study.simulated, study.rubric_version = settings.title, settings.simulated, rubric
+    study.settings = settings.blind_settings(rubric.rubric).as_json()
+    study.ratings_per_output, study.series = settings.ratings_per_output, settings.series
+    study.deadline = settings.deadline
 
 
 @transaction.atomic
 def create_draft(
     slug: str,
-    choices: StudySettings,
+    settings: StudySettings,
     rubric: RubricVersion,
     runs: Sequence[Run],
     *,
@@ -95,14 +95,14 @@ def create_draft(
     sources = _sources(runs, by, clone_of)
     lock_in_order(sources)
     study = Study(slug=slug, suite=runs[0].suite)
-    _apply(study, choices, rubric, runs, alone=alone)
+    _apply(study, settings, rubric, runs, alone=alone)
     try:
         study.save()
     except IntegrityError:
         cause = f'there is already a study "{slug}". Choose another, or delete that study.'
         raise Unfit(Misfit("slug", "Short name", cause)) from None
-    Setup.objects.create(study=study, choices=choices.model_dump(mode="json")).runs.set(runs)
-    hold_item_media(study, choices, clone_of)
+    Setup.objects.create(study=study, choices=settings.model_dump(mode="json")).runs.set(runs)
+    hold_item_media(study, settings, clone_of)
     enrol(study, by, Role.COORDINATOR)
     record(study, events.Created(), by=by)
     study.sources.set(sources)
@@ -132,12 +132,12 @@ def changing_settings(study: Study) -> Iterator[None]:
         yield
 
 
-def change_draft(study: Study, choices: StudySettings, rubric: RubricVersion) -> None:
+def change_draft(study: Study, settings: StudySettings, rubric: RubricVersion) -> None:
     with changing_settings(study):
-        _apply(study, choices, rubric, list(runs_of(study)))
-        hold_item_media(study, choices)
+        _apply(study, settings, rubric, list(runs_of(study)))
+        hold_item_media(study, settings)
         study.save()
-        Setup.objects.filter(study=study).update(choices=choices.model_dump(mode="json"))
+        Setup.objects.filter(study=study).update(choices=settings.model_dump(mode="json"))
 
 
 def replace_outputs(
@@ -146,31 +146,31 @@ def replace_outputs(
     """Gives a draft other outputs and cases, and keeps its settings. Returns what could not be kept."""
     with holding(study, State.DRAFT, to="have its files replaced"):
         study.refresh_from_db()
-        earlier, suite, choices = list(runs_of(study)), study.suite, settings_of(study)
+        earlier, suite, settings = list(runs_of(study)), study.suite, settings_of(study)
         if any(each.mode != Run.Mode.IMPORTED for each in earlier):
             raise Refused("This draft's outputs were generated here, so it has no files. Make a new study.")
         systems, lost = set(system_names([run]).values()), []
-        guesses = choices.guesses
+        guesses = settings.guesses
         if guesses and set(guesses.descriptions) != systems:
             guesses = None
             lost.append(GUESSING_OFF)
         if Declaration.objects.filter(study=study).exclude(system__in=systems).delete()[0]:
             lost.append("The facts that were declared for systems that are gone are removed.")
-        of_cases = [name for name in choices.media if name != "output" and run.suite == suite]
+        of_cases = [name for name in settings.media if name != "output" and run.suite == suite]
         media = tuple(dict.fromkeys([*media, *of_cases]))
-        asked, show = show is not None, choices.show if show is None else show
+        asked, show = show is not None, settings.show if show is None else show
         if show and (gone := unknown_columns(show, run.suite, [run])):
             show = tuple(entry for entry in show if entry.column not in gone)
             lost.append(f"Raters no longer see {listed(map(quoted, gone))}, which the new files do not have.")
-        choices, study.suite = (
-            choices.model_copy(
+        settings, study.suite = (
+            settings.model_copy(
                 update={"baseline": baseline, "guesses": guesses, "media": media, "show": show}
             ),
             run.suite,
         )
-        _apply(study, choices, study.rubric_version, [run])
+        _apply(study, settings, study.rubric_version, [run])
         study.save()
-        Setup.objects.filter(study=study).update(choices=choices.model_dump(mode="json"))
+        Setup.objects.filter(study=study).update(choices=settings.model_dump(mode="json"))
         Setup.objects.get(study=study).runs.set([run])
         delete_unused(earlier, suite)
     return lost + hiding_note([] if asked else hidden_columns(study, [run]))
@@ -185,9 +185,9 @@ def clone(
     study: Study, *, by: Person, slug: str = "", rubric: RubricVersion | None = None, all_cases: bool = False
 ) -> Study:
     """A new draft on the same outputs, with no ratings. It gets a secret of its own at launch."""
-    choices = settings_of(study).model_copy(update={"simulated": False, "deadline": None})
+    settings = settings_of(study).model_copy(update={"simulated": False, "deadline": None})
     rubric, slug = rubric or study.rubric_version, slug or free_slug(f"{study.slug} copy")
-    draft = create_draft(slug, fitted(choices, rubric), rubric, list(runs_of(study)), by=by, clone_of=study)
+    draft = create_draft(slug, fitted(settings, rubric), rubric, list(runs_of(study)), by=by, clone_of=study)
     if not all_cases:
         Setup.objects.filter(study=draft).update(withdrawn=withdrawn_cases(study))
     for declared in Declaration.objects.filter(study=study):
@@ -195,18 +195,18 @@ def clone(
     return draft
 
 
-def unfit_for(version: RubricVersion, choices: StudySettings) -> dict[str, str]:
-    """The keys and labels of the choices that another rubric has made meaningless."""
-    misfits = choices.misfits(version.rubric, [])
+def unfit_for(version: RubricVersion, settings: StudySettings) -> dict[str, str]:
+    """The keys and labels of the settings that another rubric has made meaningless."""
+    misfits = settings.misfits(version.rubric, [])
     return {misfit.key: misfit.label for misfit in misfits if misfit.key in WITHOUT_A_RUBRIC}
 
 
-def fitted(choices: StudySettings, version: RubricVersion) -> StudySettings:
-    return choices.model_copy(update={key: WITHOUT_A_RUBRIC[key] for key in unfit_for(version, choices)})
+def fitted(settings: StudySettings, version: RubricVersion) -> StudySettings:
+    return settings.model_copy(update={key: WITHOUT_A_RUBRIC[key] for key in unfit_for(version, settings)})
 
 
-def reset_sentence(choices: StudySettings, version: RubricVersion) -> str:
-    labels = [f"“{label}”" for label in unfit_for(version, choices).values()]
+def reset_sentence(settings: StudySettings, version: RubricVersion) -> str:
+    labels = [f"“{label}”" for label in unfit_for(version, settings).values()]
     return f"Reset, for not fitting the new rubric: {listed(labels)}." if labels else ""
 
 

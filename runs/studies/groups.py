@@ -54,9 +54,9 @@ class Groups:
     """Of the cases that people are to rate."""
 
     def __init__(
-        self, choices: StudySettings, suite: Suite, runs: Sequence[Run], case_ids: Collection[str]
+        self, settings: StudySettings, suite: Suite, runs: Sequence[Run], case_ids: Collection[str]
     ) -> None:
-        self.choices, self.column = choices, choices.route_by or ""
+        self.settings, self.column = settings, settings.route_by or ""
         spellings: dict[str, str] = {}
         values: dict[str, set[str]] = defaultdict(set)
         for case_id, cell in _cells(self.column, suite, runs):
@@ -70,9 +70,9 @@ class Groups:
             ],
         }
         groups = {case_id: min(values[case_id], default="") for case_id in case_ids}
-        self.routing = Routing(groups, [rater.tags for rater in choices.team])
+        self.routing = Routing(groups, [rater.tags for rater in settings.team])
         self.sizes = Counter(groups.values())
-        self.names = {seat_name(n): rater.name or seat_name(n) for n, rater in enumerate(choices.team, 1)}
+        self.names = {seat_name(n): rater.name or seat_name(n) for n, rater in enumerate(settings.team, 1)}
 
     def blockers(self) -> list[Blocker]:
         """Only a value that could be a tag is quoted: a column may hold anything."""
@@ -85,10 +85,10 @@ class Groups:
         return [Blocker("raters", message) for message in messages or self._understaffed()]
 
     def _understaffed(self) -> Iterator[str]:
-        needed = self.choices.fewest_raters
+        needed = self.settings.fewest_raters
         short = [tag for tag in sorted(self.sizes) if len(self.routing.seats_with(tag)) < needed]
-        why = counted(self.choices.ratings_per_output, "rating") + " of each output"
-        why += ", and one more in the overlap" if self.choices.overlap else ""
+        why = counted(self.settings.ratings_per_output, "rating") + " of each output"
+        why += ", and one more in the overlap" if self.settings.overlap else ""
         for tag in short[:MOST_TAGS_TOLD]:
             holders = [self.names[seat] for seat in self.routing.seats_with(tag)]
             have = (
@@ -115,7 +115,7 @@ class Groups:
                 f"{listed(idle)} would get no work, for lack of a tag that a case has as its "
                 f"{quoted(self.column)}. The cases have {listed(map(quoted, sorted(self.sizes)), 12)}."
             )
-        names = {folded(rater.name) for rater in self.choices.team}
+        names = {folded(rater.name) for rater in self.settings.team}
         if personal := sorted({tag for own in self.routing.seat_tags for tag in own if folded(tag) in names}):
             warnings.append(f"A bundle holds the tags, and so would name {listed(personal)}.")
         small = [f"{quoted(tag)} ({size})" for tag, size in sorted(self.sizes.items()) if size < FEW_CASES]

@@ -63,15 +63,15 @@ def with_media(
     return tuple(validated(Example, _changed(item, declared, read), where) for item in items)
 
 
-def hold_item_media(study: Study, choices: StudySettings, clone_of: Study | None = None) -> None:
+def hold_item_media(study: Study, settings: StudySettings, clone_of: Study | None = None) -> None:
     """An item may name only a file that came with this step, or that the study has. Any other may be a blind one."""
-    files = {file for *_, items in choices.reference_items for item in items for file in item.files}
+    files = {file for *_, items in settings.reference_items for item in items for file in item.files}
     held = (clone_of or study).media.filter(pk__in=files).values_list("pk", flat=True)
     known = {*held, *filter(media.has_arrived, files)}
-    for key, label, items in choices.reference_items:
+    for key, label, items in settings.reference_items:
         for number, item in enumerate(items, 1):
             texts: list[str] = []
-            _changed(item, choices.media, texts.append)
+            _changed(item, settings.media, texts.append)
             if not known.issuperset(item.files) or any(map(looks_like_paths, texts)):
                 cause = (
                     "it names a file that was not sent with it. Add it, with its file, on the study's pages."

@@ -38,7 +38,7 @@ from .unblinding import REVEALED, announce, blind_twins, reveals_of
 @transaction.atomic
 def store_rated(
     slug: str,
-    choices: StudySettings,
+    settings: StudySettings,
     files: RatedFiles,
     rated: Rated,
     *,
@@ -55,11 +55,11 @@ def store_rated(
         "raters": len(rated.raters),
         "ratings_per_output": median_low(ratings.values()),
         "media": files.media.setting,
-        "simulated": choices.simulated or rated.simulated,
+        "simulated": settings.simulated or rated.simulated,
         "missing_outputs": "keep",
         "accept_incomplete": True,
     }
-    study = create_draft(slug, choices.model_copy(update=as_rated), version, [run], by=by, alone=True)
+    study = create_draft(slug, settings.model_copy(update=as_rated), version, [run], by=by, alone=True)
     with holding(study, State.DRAFT, to="take ratings", also=blind_twins(study)):
         draft, secret = _draft(study, run), Keyed(secrets.token_bytes(32))
         units = {unit: PlannedUnit(_unit_key(secret, *unit), unit[1]) for unit in ratings}

@@ -71,8 +71,8 @@ class Repetition:
         source = self.source
         if source.is_draft:
             raise Conflict(f'Study "{source}" is a draft. Launch it first, or replace its files.')
-        self.choices, self.notes = settings_of(source), list[str]()
-        self.baseline = self.baseline or self.choices.baseline
+        self.settings, self.notes = settings_of(source), list[str]()
+        self.baseline = self.baseline or self.settings.baseline
         runs = {run.pk: run for run in runs_of(source)}
         self.names = system_names(runs.values())
         held = next((held for held, called in self.names.items() if called == self.baseline), None)
@@ -92,9 +92,11 @@ class Repetition:
 
     def read(self, files: list[Source], columns: Mapping[str, str]) -> list[OutputRow]:
         """The files' outputs, but for the baseline's."""
-        media = MediaColumns(self.choices.media, keep, earlier=True)
+        media = MediaColumns(self.settings.media, keep, earlier=True)
         rubric, suite = self.source.rubric, self.source.suite
-        tables = Upload(None, files, columns, rubric, suite, media, self.choices.shown, repeating=True).read()
+        tables = Upload(
+            None, files, columns, rubric, suite, media, self.settings.shown, repeating=True
+        ).read()
         rows = [row for row in tables.outputs if row.system not in (self.written, self.baseline)]
         if not rows:
             raise Refused(
@@ -109,7 +111,7 @@ class Repetition:
     def _with_case_panes(self, rows: list[OutputRow]) -> list[OutputRow]:
         """A source text that stood beside each output of a case need not be sent again."""
         own = {name for row in rows for name in row.columns or ()}
-        lacking = [entry for entry in self.choices.show or () if not is_among(entry.column, own)]
+        lacking = [entry for entry in self.settings.show or () if not is_among(entry.column, own)]
         if not lacking:
             return rows
         differing = ShownCells(lacking, self.source.suite, list(runs_of(self.source))).differing
@@ -161,15 +163,15 @@ class Repetition:
                 )
                 raise Unfit(Misfit("runs", "Runs", cause))
         kept = self._baseline_run()
-        choices = self._choices(system_names([kept, *new]), kept, changes)
+        settings = self._settings(system_names([kept, *new]), kept, changes)
         runs, rubric = [kept, *new], source.rubric_version
-        study = create_draft(slug or next_slug(source), choices, rubric, runs, by=self.by, clone_of=source)
+        study = create_draft(slug or next_slug(source), settings, rubric, runs, by=self.by, clone_of=source)
         Study.objects.filter(pk=source.pk, series="").update(series=study.series)
         Setup.objects.filter(study=study).update(
             withdrawn=withdrawn_cases(source), raters_of=source if same_raters else None
         )
         for declared in Declaration.objects.filter(study=source, system=self.baseline):
-            Declaration.objects.create(study=study, system=choices.baseline, facts=declared.facts)
+            Declaration.objects.create(study=study, system=settings.baseline, facts=declared.facts)
         if self.unaware:
             self.notes.append(
                 "A blind study holds this baseline, and two studies together show which outputs are its. "
@@ -177,10 +179,10 @@ class Repetition:
             )
         return study
 
-    def _choices(
+    def _settings(
         self, names: Mapping[tuple[int, str], str], kept: Run, changes: Mapping[str, object]
     ) -> StudySettings:
-        baseline, guesses = names[kept.pk, self.written], self.choices.guesses
+        baseline, guesses = names[kept.pk, self.written], self.settings.guesses
         if guesses:
             described = dict(guesses.descriptions)
             described[baseline] = described.pop(self.baseline)
@@ -194,9 +196,9 @@ class Repetition:
             if guesses is None:
                 self.notes.append(GUESSING_OFF)
         series = self.source.series or self.source.slug
-        if self.choices.team and len(team := team_at_work(self.source)) >= self.choices.fewest_raters:
+        if self.settings.team and len(team := team_at_work(self.source)) >= self.settings.fewest_raters:
             changes = {"raters": team, **changes}
-        return self.choices.model_copy(
+        return self.settings.model_copy(
             update={"baseline": baseline, "guesses": guesses, "series": series, "deadline": None, **changes}
         )
 

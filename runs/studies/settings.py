@@ -84,7 +84,7 @@ class StudySettings(SharedSettings):
     def design_with(self, rubric: Rubric) -> DesignName:
         return self.design or designs_for(rubric)[0]
 
-    def options(self, rubric: Rubric) -> BlindSettings:
+    def blind_settings(self, rubric: Rubric) -> BlindSettings:
         """The part that may be shown while blind."""
         guesses = self.guesses
         return BlindSettings(
@@ -102,7 +102,7 @@ class StudySettings(SharedSettings):
         )
 
     def misfits(self, rubric: Rubric, systems: Sequence[str]) -> Iterator[Misfit]:
-        """Where these choices do not fit the rubric or the outputs."""
+        """Where these settings do not fit the rubric or the outputs."""
         names = listed(f'"{system}"' for system in systems)
         if self.baseline and self.baseline not in systems:
             cause = f'"{self.baseline}" is not one of the systems, which are {names}.'

@@ -131,7 +131,7 @@ def rate(request: HttpRequest, slug: str) -> HttpResponse:
     }
     context = {
         "study": study,
-        "options": study.blind_settings,
+        "blind_settings": study.blind_settings,
         "rubric": study.rubric,
         "rater": seat.pseudonym,
         "crowd": crowd,
