@@ -2,15 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from itertools import chain, count, islice, pairwise
 
 import numpy as np
-from scipy import sparse
 
 from ..content.words import CHINESE_AND_JAPANESE, THAI_AND_ITS_LIKE
-from .arrays import Ints, coded
+from .arrays import Ints, coded, crossed
 
 # Vowel signs and accents that are characters of their own, as in Hindi and Thai. They are not in \w.
 MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark)[0] == "M")
@@ -32,32 +33,38 @@ FEWEST_OUTPUTS = 4
 
 @dataclass(frozen=True)
 class Phrases:
-    holders: sparse.csr_matrix
-    """A row for each phrase, with a 1 for each output that holds it; the most widespread phrases first."""
-    place: Ints
-    size: Ints
-    tokens: list[str]
+    spread: Ints
+    """How many outputs hold each phrase; the most widespread phrases first."""
+    holders: Ints
+    """Those outputs, for one phrase after another."""
+    tokens: Ints
+    """A row for each phrase: its words' places in the vocabulary, and -1 beyond its end."""
+    vocabulary: Sequence[str] = ()
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.cumsum(self.spread) - self.spread
+
+    @property
+    def size(self) -> Ints:
+        return np.asarray((self.tokens >= 0).sum(axis=1))
 
     def words(self, phrase: int) -> list[str]:
-        return self.tokens[self.place[phrase] : self.place[phrase] + self.size[phrase]]
+        return [self.vocabulary[token] for token in self.tokens[phrase] if token >= 0]
 
     def outputs(self, phrase: int) -> Ints:
-        holding: Ints = self.holders.indices[self.holders.indptr[phrase] : self.holders.indptr[phrase + 1]]
-        return holding
+        return self.holders[self.starts[phrase] :][: self.spread[phrase]]
+
+    def by_spread(self) -> Iterator[Ints]:
+        """The holders of the phrases that have equally many, a row for each phrase."""
+        firsts = np.flatnonzero(np.diff(self.spread, prepend=-1))
+        for first, (start, end) in zip(firsts, pairwise([*self.starts[firsts], None]), strict=True):
+            yield self.holders[start:end].reshape(-1, self.spread[first])
 
 
 def phrases_of(texts: Sequence[str], most_entries: int) -> tuple[Phrases, Phrases]:
     """The phrases that open a line, and the phrases anywhere. None runs over a line break."""
-    tokens: list[str] = []
-    lengths = []
-    seen: dict[str, str] = {}
-    for text in texts:
-        read = text if len(text) <= HEAD + TAIL else f"{text[:HEAD]}\n{text[-TAIL:]}"
-        own = TOKEN.findall(f"\n{read.lower()}\n\n")
-        tokens.extend(map(seen.setdefault, own, own))
-        lengths.append(len(own))
-    vocabulary, word = coded(tokens)
-    output = np.repeat(np.arange(len(texts)), lengths)
+    vocabulary, word, output = _tokens(texts)
     is_word = word != vocabulary.index("\n")
 
     place = np.flatnonzero(is_word)
@@ -68,13 +75,13 @@ def phrases_of(texts: Sequence[str], most_entries: int) -> tuple[Phrases, Phrase
         kept = np.bincount(code)[code] >= FEWEST_OUTPUTS
         place, code = place[kept], code[kept]
         opens = ~is_word[place - 1]
-        anywhere.append(_table(code, place, output, size, len(texts)))
-        openings.append(_table(code[opens], place[opens], output, size, len(texts)))
+        anywhere.append(_table(code, place, word, output, size))
+        openings.append(_table(code[opens], place[opens], word, output, size))
         if size < LONGEST:
             goes_on = is_word[place + size]
             place = place[goes_on]
-            code = np.unique(code[goes_on] * len(vocabulary) + word[place + size], return_inverse=True)[1]
-    return _joined(openings, tokens, most_entries), _joined(anywhere, tokens, most_entries)
+            code = crossed(code[goes_on], word[place + size])
+    return _joined(openings, vocabulary, most_entries), _joined(anywhere, vocabulary, most_entries)
 
 
 def locate(text: str, words: Sequence[str], opening: bool) -> tuple[int, int]:
@@ -88,24 +95,45 @@ def locate(text: str, words: Sequence[str], opening: bool) -> tuple[int, int]:
     return 0, 0
 
 
-def _table(code: Ints, place: Ints, output: Ints, size: int, outputs: int) -> Phrases:
-    phrases = int(code.max(initial=0)) + 1
-    holders = sparse.csr_matrix((np.ones(len(code), np.float32), (code, output[place])), (phrases, outputs))
-    holders.data[:] = 1
-    somewhere = np.zeros(phrases, np.int64)
+def _tokens(texts: Sequence[str]) -> tuple[list[str], Ints, Ints]:
+    """The vocabulary, and for each token its place in that and its text's number.
+
+    No token holds a space, and what stands between spaces mostly repeats, so each such piece is searched once.
+    """
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    pieces = []
+    for text in texts:
+        read = text if len(text) <= HEAD + TAIL else f"{text[:HEAD]}\n{text[-TAIL:]}"
+        pieces.append(np.fromiter(map(numbers.__getitem__, f"\n{read.lower()}\n\n".split(" ")), np.int64))
+    tokens = list(map(TOKEN.findall, numbers))
+    vocabulary, word = coded(list(chain.from_iterable(tokens)))
+    piece, lengths = np.concatenate(pieces), np.array(list(map(len, tokens)))
+    text_of_piece = np.repeat(np.arange(len(texts)), list(map(len, pieces)))
+    return vocabulary, word[_stretches(lengths, piece)], np.repeat(text_of_piece, lengths[piece])
+
+
+def _stretches(lengths: Ints, chosen: Ints) -> Ints:
+    """An array consists of stretches of these lengths. Gives the indices of the chosen ones, end to end."""
+    own = lengths[chosen]
+    return np.repeat(np.cumsum(lengths)[chosen] - np.cumsum(own), own) + np.arange(own.sum())
+
+
+def _table(code: Ints, place: Ints, word: Ints, output: Ints, size: int) -> Phrases:
+    outputs = int(output[-1]) + 1
+    pairs = np.sort(code * outputs + output[place])
+    phrase, holder = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], outputs)
+    spread = np.bincount(phrase)
+    somewhere = np.zeros(len(spread), np.int64)
     somewhere[code] = place
-    spread = np.diff(holders.indptr)
-    kept = np.flatnonzero((spread >= FEWEST_OUTPUTS) & (spread < outputs))
-    return Phrases(holders[kept], somewhere[kept], np.full(len(kept), size), [])
+    kept = (spread >= FEWEST_OUTPUTS) & (spread < outputs)
+    tokens = np.full((int(kept.sum()), LONGEST), -1)
+    tokens[:, :size] = word[somewhere[kept, None] + np.arange(size)]
+    return Phrases(spread[kept], holder[kept[phrase]], tokens)
 
 
-def _joined(parts: list[Phrases], tokens: list[str], most_entries: int) -> Phrases:
-    holders = sparse.vstack([part.holders for part in parts], format="csr")
-    spread = np.diff(holders.indptr)
+def _joined(parts: list[Phrases], vocabulary: list[str], most_entries: int) -> Phrases:
+    spread = np.concatenate([part.spread for part in parts])
     order = np.argsort(-spread, kind="stable")
     order = order[np.cumsum(spread[order]) <= most_entries]
-    place, size = (
-        np.concatenate([part.place for part in parts]),
-        np.concatenate([part.size for part in parts]),
-    )
-    return Phrases(holders[order], place[order], size[order], tokens)
+    holders = np.concatenate([part.holders for part in parts])[_stretches(spread, order)]
+    return Phrases(spread[order], holders, np.concatenate([part.tokens for part in parts])[order], vocabulary)

@@ -46,10 +46,9 @@ TEMPLATE = re.compile(
 
 # Those patterns are tried at every character, which is slow. A text is first searched for fixed letters
 # that every match holds.
-_NAME_CLUE = re.compile(rf"{MODELS}|{MAKERS}")
+_NAME_CLUES = [re.split(r"[^A-Za-z]", name)[0] for name in f"{MODELS}|{MAKERS}".split("|")]
 _SELF_CLUES = ("a ai", "an ai", "language model", "y knowledge cut", "y training data", "y last ")
-_HEADING_CLUE = re.compile("\n" + STAGE_HEADING.pattern[1:], STAGE_HEADING.flags)
-_TEMPLATE_CLUE = re.compile(r"\{[{%]|\[/?I|<[|</a-z]|## ?[IRHA]|A(?:ssistant|SSISTANT):")
+_TEMPLATE_CLUES = ("{{", "{%", "[I", "[/I", "<", "##", "Assistant:", "ASSISTANT:")
 _FOLDED = "İıſ"
 """They match plain letters where case is ignored, yet `lower` does not turn them into those."""
 
@@ -65,13 +64,14 @@ ADVICE: dict[Kind, tuple[str, str]] = {
 def rule_tells(outputs: Sequence[OutputRow], names: Iterable[str]) -> list[Tell]:
     sizes = Counter(output.system for output in outputs)
     models = {name.strip() for name in (*names, *(output.facts.get("model", "") for output in outputs))}
-    naming = [output for output in outputs if _NAME_CLUE.search(output.text)]
+    naming = _holding_exactly(outputs, _NAME_CLUES)
     suspects = {id(output) for output in (*naming, *_holding(outputs, _SELF_CLUES))}
     self_naming = _hits([output for output in outputs if id(output) in suspects], SELF_NAMING)
     named = _hits(naming, KNOWN_MODEL) + _name_hits(outputs, models)
     systems = _system_names(outputs, sizes)
-    headed = [output for output in outputs if _HEADING_CLUE.search("\n" + output.text)]
-    marked = [output for output in outputs if _TEMPLATE_CLUE.search(output.text)]
+    heading = after_line_break(STAGE_HEADING)
+    headed = [output for output in outputs if heading.search("\n" + output.text)]
+    marked = _holding_exactly(outputs, _TEMPLATE_CLUES)
     # One mention is one tell, under the most specific rule that it meets.
     systems = _beyond(_unprompted(systems, outputs), self_naming)
     named = _beyond(_unprompted(named, outputs), self_naming + systems)
@@ -84,6 +84,21 @@ def rule_tells(outputs: Sequence[OutputRow], names: Iterable[str]) -> list[Tell]
     }
     tells = [tell for kind, hits in by_kind.items() for tell in _tells(kind, hits, sizes)]
     return [*tells, *_empty(outputs, sizes)]
+
+
+def after_line_break(pattern: re.Pattern[str]) -> re.Pattern[str]:
+    """For a text with a line break put before it. A search skips to each of those, but tries `^` everywhere."""
+    return re.compile("\n" + pattern.pattern[1:], pattern.flags) if pattern.pattern[0] == "^" else pattern
+
+
+def _holding_exactly(outputs: Sequence[OutputRow], clues: Iterable[str]) -> Sequence[OutputRow]:
+    """One character is found many times faster than several, so a clue's first is looked for first."""
+    by_first = grouped(clues, lambda clue: clue[0])
+
+    def holds(text: str) -> bool:
+        return any(clue in text for first in by_first if first in text for clue in by_first[first])
+
+    return [output for output in outputs if holds(output.text)]
 
 
 def _holding(outputs: Sequence[OutputRow], clues: Iterable[str]) -> Sequence[OutputRow]:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..content.conversations import habits
 from ..content.stored import loaded
@@ -19,12 +20,14 @@ from .arrays import Floats, Ints, coded, means, members, totals
 from .phrasing import percent
 from .tell import EXAMPLES, Tell, example
 from .tell_phrases import Phrases, locate, phrases_of
-from .tell_rules import rule_tells
+from .tell_rules import after_line_break, rule_tells
 
 MOST_CASES, MOST_OUTPUTS, FEWEST_SAMPLED = 500, 1500, 30
 SHUFFLES, FEWEST_SHUFFLES = 999, 199
 WORK = 8_000_000_000
 """Additions in the phrase test. Past this, the rarest phrases are left out."""
+AT_ONCE = 1024
+"""So many holders are counted in so many shuffles at a time, which the processor's cache has room for."""
 
 SHAPE_LEVEL, OPENING_LEVEL, PHRASE_LEVEL = 0.015, 0.015, 0.02
 """The three families share a false-alarm rate of 5%."""
@@ -41,6 +44,7 @@ SHAPES = {
     "formulas in dollar signs": re.compile(r"\$(?=[^$\n]{0,200}[\\^=])[^$\n]{1,200}\$(?!\w)|\$\$\r?\n"),
     "formulas in backslashed brackets": re.compile(r"\\[(\[]"),
 }
+_COUNTED = [after_line_break(shape) for shape in SHAPES.values()]
 FLATTEN = "Flattening the formatting of all outputs would hide this."
 FINAL_ANSWERS = "Raters may notice. Showing only the final answers would hide this."
 IN_RAW_TEXT = "Both kinds are typeset alike, but the raw text shows which. Ask all systems for the same kind."
@@ -123,7 +127,8 @@ def shifts(sample: Sample, values: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _shape_counts(text: str) -> list[int]:
-    return [count_words(text) if shape is WORD else len(shape.findall(text)) for shape in SHAPES.values()]
+    lines = "\n" + text
+    return [count_words(text) if shape is WORD else len(shape.findall(lines)) for shape in _COUNTED]
 
 
 def _shape_tells(sample: Sample) -> Iterator[Tell]:
@@ -184,40 +189,51 @@ def _excess(own: Floats, holders: Floats, size: Floats, outputs: int) -> Floats:
     return np.where(own * outputs > holders * size, 2 * gain, 0.0)
 
 
-def _largest_excess(sample: Sample, phrases: Phrases, holders: Floats) -> Floats:
+def _largest_excess(sample: Sample, phrases: Phrases) -> Floats:
     """For each shuffle. Among phrases with as many holders, only the highest count can be the largest."""
     systems, (outputs, shuffles) = len(sample.names), sample.shuffled.shape
-    sizes, largest = totals(sample.system), np.zeros(shuffles)
-    batch = max(1, 256 // (systems - 1))
+    sizes, groups, largest = totals(sample.system), list(phrases.by_spread()), []
+    spreads = np.array([group.shape[1] for group in groups], np.float64)
+    batch = max(1, AT_ONCE // (systems - 1))
     for first in range(0, shuffles, batch):
         labels = sample.shuffled[:, None, first : first + batch]
-        chosen = (labels == np.arange(systems - 1)[:, None]).reshape(outputs, -1).astype(np.float32)
-        for start in range(0, len(holders), 8192):
-            among = holders[start : start + 8192]
-            counts = (phrases.holders[start : start + 8192] @ chosen).reshape(len(among), systems - 1, -1)
-            edges = np.flatnonzero(np.diff(among, prepend=-1))
-            blocks = np.split(counts, edges[1:])
-            # The last system holds whatever the others do not.
-            last = among[edges, None] - np.array([block.sum(axis=1).min(axis=0) for block in blocks])
-            highest = np.concatenate(
-                [np.array([block.max(axis=0) for block in blocks]), last[:, None]], axis=1
-            )
-            excess = _excess(highest, among[edges, None, None], sizes[:, None], outputs).max(axis=(0, 1))
-            largest[first : first + batch] = np.maximum(largest[first : first + batch], excess)
-    return largest
+        chosen = (labels == np.arange(systems - 1)[:, None]).view(np.uint8)
+        highest = np.array([_highest_counts(group, chosen) for group in groups], np.int64)
+        # The shuffles give few distinct counts, so each one's statistic is computed once.
+        low, high = highest.min(axis=2, keepdims=True), highest.max(axis=2, keepdims=True)
+        counts = np.minimum(low + np.arange((high - low).max() + 1.0), high)
+        excess = _excess(counts, spreads[:, None, None], sizes[:, None], outputs)
+        largest.append(np.take_along_axis(excess, highest - low, axis=2).max(axis=(0, 1)))
+    return np.concatenate(largest)
+
+
+def _highest_counts(holders: Ints, chosen: NDArray[np.uint8]) -> Ints:
+    """By system and shuffle, the most of one phrase's holders that are the system's.
+
+    `chosen` says by output, system and shuffle whether the output is the system's. It lacks the last system,
+    which has whatever the others do not.
+    """
+    spread = holders.shape[1]
+    step, small = max(1, AT_ONCE // spread), np.min_scalar_type(spread)
+    most, fewest = [], []
+    for start in range(0, len(holders), step):
+        counts = chosen[holders[start : start + step].T].sum(axis=0, dtype=small)
+        most.append(counts.max(axis=0))
+        fewest.append(counts.sum(axis=1, dtype=small).min(axis=0))
+    return np.vstack([np.max(most, axis=0), spread - np.min(fewest, axis=0)])
 
 
 def _phrase_tells(
     sample: Sample, phrases: Phrases, opening: bool, shown: list[tuple[int, set[str], set[int]]]
 ) -> Iterator[Tell]:
     """`shown` gathers what has been reported, so that the parts of one phrase are not reported again."""
-    holders = np.diff(phrases.holders.indptr).astype(np.float64)
+    holders = phrases.spread.astype(np.float64)
     if not len(holders):
         return
     outputs, sizes = len(sample.outputs), totals(sample.system)
-    largest = _largest_excess(sample, phrases, holders)
+    largest = _largest_excess(sample, phrases)
     for system, name in enumerate(sample.names):
-        own = phrases.holders @ (sample.system == system).astype(np.float64)
+        own = np.add.reduceat((sample.system == system)[phrases.holders], phrases.starts, dtype=np.float64)
         excess = _excess(own, holders, sizes[system], outputs)
         p = _p_values(excess, largest)
         here, elsewhere = own / sizes[system], (holders - own) / (outputs - sizes[system])
