@@ -1,13 +1,34 @@
-"""Storing many rows. `bulk_create` spends ten times longer on its objects than the database does on the rows."""
+"""Many rows at once. `bulk_create` spends ten times longer on its objects than the database does on the rows."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import JSONField, Model, QuerySet
+from django.db.models import JSONField, Model, QuerySet, TextField
+from django.db.models.functions import Cast
 
 WORTH_ANALYSING = 5000
+CACHE_KILOBYTES = 64_000
+
+
+@contextmanager
+def roomy() -> Iterator[None]:
+    """With its usual cache of 2 MB, SQLite would write and read the same pages of an index again and again."""
+    if connection.vendor != "sqlite":
+        yield
+        return
+    connection.ensure_connection()
+    # Past Django, which takes no statement in a transaction that has failed.
+    database = connection.connection
+    (usual,) = database.execute("PRAGMA cache_size").fetchone()
+    database.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
+    try:
+        yield
+    finally:
+        database.execute(f"PRAGMA cache_size = {usual}")
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -44,6 +65,16 @@ def insert(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any
         if cursor.rowcount >= WORTH_ANALYSING:
             # Until autovacuum comes by, the planner would take the table for as small as it was.
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+
+
+def unparsed(*names: str) -> list[Cast]:
+    """JSON columns as text, for `parser`."""
+    return [Cast(name, TextField()) for name in names]
+
+
+def parser() -> Callable[[str], Any]:
+    """Most rows have the same JSON, such as `{}`. They then share one value, which may not be changed."""
+    return lru_cache(256)(json.loads)
 
 
 def erase(rows: QuerySet[Any]) -> None:

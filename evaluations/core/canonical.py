@@ -4,21 +4,27 @@ import hashlib
 import hmac
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import chain
 from json.encoder import encode_basestring
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
+_encode = json.JSONEncoder(
+    sort_keys=True, separators=(",", ":"), ensure_ascii=False, check_circular=False
+).encode
 _PLAIN = frozenset([str, int, bool, type(None)])
-_SEQUENCES = (list, tuple)
+_SEQUENCES = frozenset([list, tuple])
 
 
 def _without_floats(value: Any) -> Any:
     if isinstance(value, dict):
         return {str(k): item if type(item) in _PLAIN else _without_floats(item) for k, item in value.items()}
-    if isinstance(value, _SEQUENCES):
-        return value if _PLAIN.issuperset(map(type, value)) else list(map(_without_floats, value))
+    if isinstance(value, (list, tuple)):
+        # A plan's queues are a million plain pairs, which need no copy.
+        items = chain.from_iterable(value) if _SEQUENCES.issuperset(map(type, value)) else value
+        return value if _PLAIN.issuperset(map(type, items)) else list(map(_without_floats, value))
     return repr(value) if isinstance(value, float) else value
 
 
@@ -82,23 +88,33 @@ class Keyed:
         return cls(hashlib.sha256(str(seed).encode()).digest())
 
     def __call__(self, *args: Any) -> str:
-        return self._sign(b"[%b]" % b",".join(map(_argument, args))).hex()
-
-    def _sign(self, message: bytes) -> bytes:
         mac = self._keyed.copy()
-        mac.update(message)
-        return mac.digest()
+        mac.update(b"[%b]" % b",".join(map(_argument, args)))
+        return mac.hexdigest()
 
-    def shuffled(self, things: Iterable[T], *context: Any, name: Callable[[T], Any] = lambda t: t) -> list[T]:
+    def shuffled(self, things: Iterable[T], *context: Any, name: Callable[[T], Any] | None = None) -> list[T]:
         """A sort by hash, which unlike `random.shuffle` is the same in every Python version."""
-        start = b"[" + b"".join([_argument(each) + b"," for each in context])
-        return sorted(things, key=lambda thing: self._sign(start + _argument(name(thing)) + b"]"))
+        return self.shuffler(*context, name=name)(things)
+
+    def shuffler(
+        self, *context: Any, name: Callable[[T], Any] | None = None
+    ) -> Callable[[Iterable[T]], list[T]]:
+        """As `shuffled`, for many short lists in one context."""
+        begun = self._keyed.copy()
+        begun.update(b"[" + b"".join([_argument(each) + b"," for each in context]))
+
+        def rank(thing: T) -> bytes:
+            mac = begun.copy()
+            mac.update(_argument(name(thing) if name else thing) + b"]")
+            return mac.digest()
+
+        return partial(sorted, key=rank)
 
 
 def _argument(value: Any) -> bytes:
     """As `canon`, with a short cut for what most arguments are. Bytes are canonical JSON already."""
-    if type(value) is bytes:
-        return value
     if type(value) is str:
         return encode_basestring(value).encode()
+    if type(value) is bytes:
+        return value
     return b"%d" % value if type(value) is int else canon(value)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from evaluations.bulk import parser, unparsed
 from evaluations.core.canonical import content_hash
 from evaluations.core.protocol.chain import digest
 from evaluations.models import Study
@@ -33,11 +34,11 @@ def declared_facts(study: Study) -> dict[str, dict[str, str]]:
 def execution_rows(
     runs: Sequence[Run], outputs: QuerySet[Output], only: Container[int] | None = None
 ) -> Iterator[dict[str, Any]]:
-    names = system_names(runs)
-    rows = outputs.values_list("pk", "run", "system", "case__case_id", "trial", "facts", "trace")
+    names, parsed = system_names(runs), parser()
+    rows = outputs.values_list("pk", "run", "system", "case__case_id", "trial", *unparsed("facts"), "trace")
     for pk, run, system, case_id, trial, facts, trace in rows.iterator(200):
         if only is None or pk in only:
-            system = names[run, system]
+            system, facts = names[run, system], parsed(facts)
             yield {"case_id": case_id, "system": system, "trial": trial, "facts": facts, "trace": trace}
 
 

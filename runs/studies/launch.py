@@ -1,10 +1,13 @@
 """Launch: freeze the plan, commit to it, and copy the texts out from under their labels."""
 
 import secrets
+from collections.abc import Iterable
 from itertools import chain
 
+from django.db.models import Model, QuerySet
+
 from evaluations import media
-from evaluations.bulk import insert
+from evaluations.bulk import insert, roomy
 from evaluations.core.canonical import Keyed, canon, content_hash
 from evaluations.core.content.needs import needs_of, needs_of_rows
 from evaluations.core.content.parts import content_of, for_raters, plain_text
@@ -51,7 +54,10 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
     before, generated = snapshot(study, State.DRAFT, to="be launched"), _generated(study)
     draft, plan, document, commitment = _prepared(study, secret, by, on_page)
     stage(STORING)
-    with holding(study, State.DRAFT, to="be launched", also=logging_with(study, State.DRAFT, *BLIND)):
+    with (
+        roomy(),
+        holding(study, State.DRAFT, to="be launched", also=logging_with(study, State.DRAFT, *BLIND)),
+    ):
         if before.passed() or generated != _generated(study):
             study.refresh_from_db()
             draft, plan, document, commitment = _prepared(study, secret, by, on_page)
@@ -186,14 +192,14 @@ def copy_out(draft: Draft, plan: Plan, secret: Keyed) -> dict[str, int]:
         for key, row in sorted(cases.items())
     )
     insert(StudyCase, ["study", "key", "case", "prompt", "messages", "parts", "panes", "tag"], rows)
-    case_pks = {cases[key][0]: pk for key, pk in study.cases.values_list("key", "pk")}
+    case_pks = _ids(study.cases.all(), (cases[key][0] for key in sorted(cases)))
 
     outputs = draft.material.cases
     keys = {(c, slot): item_key(secret, c, slot) for c in plan.units for slot in outputs[c]}
     places = [(keys[c, s], c, s, outputs[c][s]) for c, s in sorted(keys, key=keys.__getitem__)]
     shown = ((case_pks[c], key, output.text, output.parts, output.panes) for key, c, _, output in places)
     insert(Item, ["case", "key", "text", "parts", "panes"], shown)
-    by_key = dict(Item.objects.filter(case__study=study).values_list("key", "pk"))
+    by_key = _ids(Item.objects.filter(case__study=study), (key for key, *_ in places))
     items = {place: by_key[key] for place, key in keys.items()}
     origins = ((by_key[key], output.output, s.system, output.cleaned_hash) for key, _, s, output in places)
     insert(Key, ["item", "output", "system", "cleaned_hash"], origins)
@@ -225,10 +231,15 @@ def copy_out(draft: Draft, plan: Plan, secret: Keyed) -> dict[str, int]:
         ]
         units.append((key, case.pk, check.reference, made))
     insert(Unit, ["key", "case", "reference"], (unit[:3] for unit in units))
-    unit_pks = dict(Unit.objects.filter(case__study=study).values_list("key", "pk"))
+    unit_pks = _ids(Unit.objects.filter(case__study=study), (key for key, *_ in units))
     filled = ((unit_pks[key], *place) for key, _, _, members in units for place in enumerate(members))
     insert(Place, ["unit", "number", "item"], filled)
     return unit_pks
+
+
+def _ids(stored: QuerySet[Model], names: Iterable[str]) -> dict[str, int]:
+    """Of the rows that were just inserted under these names. An index has them, so no text is read back."""
+    return dict(zip(names, sorted(stored.values_list("pk", flat=True)), strict=True))
 
 
 def content_needs(draft: Draft) -> set[str]:

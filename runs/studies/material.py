@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from django.db.models import QuerySet
 
+from evaluations.bulk import parser, unparsed
 from evaluations.core.canonical import content_hash
 from evaluations.core.content.conversations import TOOL_CALLS, counts, final_answer, searchable
 from evaluations.core.content.parts import MEDIA_TEXTS, for_raters, messages_in, plain_text
@@ -172,10 +173,11 @@ def gather(study: Study, choices: StudySettings, runs: Sequence[Run], only: Sequ
     usable: dict[str, dict[Slot, Candidate]] = defaultdict(dict)
     causes: dict[tuple[str, Slot], str] = {}
     trials: dict[str, set[int]] = {name: set() for name in names.values()}
-    fields = ("pk", "run", "case__case_id", "system", "trial", "text", "text_hash", "measures", "facts")
+    fields = ("pk", "run", "case__case_id", "system", "trial", "text", "text_hash")
     rows = Output.objects.filter(run__in=runs).values_list(
-        *fields, "spare_measures", "problem", "accepted", "parts", "asides"
+        *fields, *unparsed("measures", "facts", "spare_measures"), "problem", "accepted", "parts", "asides"
     )
+    parsed, slot_of = parser(), cache(Slot)
     rows = rows.filter(case__case_id__in=only) if only else rows
     measures_of, incomplete, conversing = measuring(study), 0, False
     cells = ShownCells(choices.show or (), study.suite, runs)
@@ -187,10 +189,10 @@ def gather(study: Study, choices: StudySettings, runs: Sequence[Run], only: Sequ
             continue
         parts, own_asides = row[12:]
         asides_hash = content_hash(own_asides) if own_asides else ""
-        slot = Slot(names[run, system], trial)
+        slot = slot_of(names[run, system], trial)
         if parts or own_asides:
             whole = loaded(text, parts)
-            conversing |= TOOL_CALLS in measures
+            conversing |= TOOL_CALLS in parsed(measures)
             if parts and choices.cleaning.final_answer_only and messages_in(whole):
                 whole, parts, own_asides = final_answer(whole), None, None
             content = for_raters(whole, choices.cleaning.apply)
@@ -207,8 +209,8 @@ def gather(study: Study, choices: StudySettings, runs: Sequence[Run], only: Sequ
                 pk,
                 digest,
                 shown,
-                measures_of(measures, spare),
-                facts.get("model", ""),
+                measures_of(parsed(measures), parsed(spare)),
+                parsed(facts).get("model", ""),
                 parts and stored(content),
                 cells.output_panes(pk, choices.cleaning.apply) if cells.differing else None,
                 asides_hash,

@@ -7,8 +7,10 @@ ids, which output takes which of a case's places, and on which side it stands.
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from heapq import heappop, heappush
 from itertools import chain, groupby, islice
+from operator import attrgetter
 
 from ..canonical import Keyed
 from .designs import Cases, Design, Tasks, Units
@@ -183,12 +185,13 @@ def spread(
     cases = seeded.shuffled(tasks, "order/v1", seat)
     blocks = max(1, len(cases) // BLOCK)
     order: list[Task] = []
+    round_of = cache(partial(seeded.shuffler, "round/v1", seat))
     for number in range(blocks):
         block = cases[number * len(cases) // blocks : (number + 1) * len(cases) // blocks]
         for place in range(max((len(tasks[case]) for case in block), default=0)):
             # Shuffling each half apart varies the rounds, yet leaves half a block between a case's tasks.
             for half in (block[: len(block) // 2], block[len(block) // 2 :]):
-                turn = seeded.shuffled(half, "round/v1", seat, place) if place else half
+                turn = round_of(place)(half) if place else half
                 order += [tasks[case][place] for case in turn if place < len(tasks[case])]
     for check in checks if order else ():
         order.insert(1 + int(seeded("check/v1", seat, check.unit), 16) % len(order), check)
@@ -225,34 +228,35 @@ class _Places:
         self.design, self.secret, self.choice = design, secret, CHOICE if format > 1 else None
         self.overall: dict[object, int] = defaultdict(int)
         self.kinds = kinds
+        self.task = cache(Task)
+        """One object for all the raters of a unit."""
 
     def fill(self, seat: str, units: Mapping[str, Sequence[PlannedUnit]]) -> dict[str, list[Task]]:
         own: dict[object, int] = defaultdict(int)
         overall, kinds = self.overall, self.kinds
 
         def take_rarest(alternatives: Iterable[object]) -> int:
-            best = None
+            fewest = None
             for index, each in enumerate(alternatives):
-                uses = (own.get(each, 0), overall.get(each, 0))
-                if best is None or uses < best[0]:
-                    best = uses, index, each
-                if uses == (0, 0):
-                    break
-            assert best
-            _, index, rarest = best
+                uses = own[each], overall[each]
+                if fewest is None or uses < fewest:
+                    fewest, chosen, rarest = uses, index, each
+                    if uses == (0, 0):
+                        break
             own[rarest] += 1
             overall[rarest] += 1
-            return index
+            return chosen
 
         tasks: dict[str, list[Task]] = {}
+        shuffled = self.secret.shuffler("place/v1", seat, name=attrgetter("key"))
         # In an order of the secret's: in the order shown, one recognised output would give away the next.
         for case in self.secret.shuffled(units, "fill/v1", seat):
-            waiting = deque(self.secret.shuffled(units[case], "place/v1", seat, name=lambda unit: unit.key))
-            tasks[case] = []
+            waiting = deque(shuffled(units[case]) if len(units[case]) > 1 else units[case])
+            tasks[case] = placed = []
             for place in range(len(waiting)):
                 weighed = islice(waiting, self.choice if place else None)
-                index = take_rarest((place, kinds[unit.key]) for unit in weighed)
+                index = take_rarest([(place, kinds[unit.key]) for unit in weighed])
                 unit = waiting[index]
                 del waiting[index]
-                tasks[case].append(Task(unit.key, self.design.order_of(unit, take_rarest)))
+                placed.append(self.task(unit.key, self.design.order_of(unit, take_rarest)))
         return tasks
