@@ -21,6 +21,7 @@ from django.db.models import Exists, ForeignObjectRel, OuterRef, QuerySet
 from django.utils import timezone
 
 from .bulk import erase
+from .core.content.media.copy import Copy
 from .core.content.stored import files_in
 from .core.errors import Refused
 from .models import Item, MediaClaim, MediaFile, Study
@@ -218,3 +219,7 @@ def sweep() -> None:
             for sha256 in unheld:
                 remove(sha256)
             erase(MediaFile.objects.filter(pk__in=unheld))
+
+
+def keep(copy: Copy) -> str:
+    return put(copy.data, copy.type, copy.facts)

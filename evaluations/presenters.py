@@ -19,8 +19,7 @@ from .core.errors import InvalidFields, Refused
 from .core.tables.writing import csv_lines
 from .models import Person, Study
 from .protocol.lifecycle import receipt
-from .steps.base import Result
-from .steps.lifecycle import StudyState
+from .steps.base import Result, StudyState
 
 CSV = "text/csv; charset=utf-8"
 

@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import ProtectedError, Q, QuerySet
 
 from .core.canonical import content_hash
-from .core.errors import Conflict, Refused
+from .core.errors import Conflict, InvalidFields, Refused
 from .core.reading.documents import read_document, validated
 from .core.rubrics.changes import same_answers_fit
 from .core.rubrics.kinds.preference import asking
@@ -202,3 +202,11 @@ def delete_version(version: RubricVersion, *, by: Person) -> None:
             current.delete()
         except ProtectedError:
             raise Refused(f'"{current}" cannot be deleted: it is in use.') from None
+
+
+def chosen_rubric(by: Person, number: object) -> RubricVersion:
+    version = visible_rubrics(by).filter(pk=number).first() if type(number) is int else None
+    if version is None:
+        advice = "Give the id of one of your rubrics, as GET /api/v1/rubrics lists them."
+        raise InvalidFields({"rubric": advice})
+    return version

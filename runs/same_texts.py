@@ -209,3 +209,7 @@ def _uneven(keys: QuerySet[Any], theirs: QuerySet[Any]) -> bool:
     systems = (in_common if in_common.exists() else keys).values_list("system")
     shares: list[float] = [some / every for *_, some, every in systems.annotate(some=held, every=Count("pk"))]
     return min(shares) < max(shares) == 1 or max(shares) - min(shares) >= 1 / 2
+
+
+def blind_twins(study: Study) -> list[Study]:
+    return studies_sharing_texts(study, Study.objects.filter(state__in=BLIND).exclude(pk=study.pk))

@@ -3,8 +3,8 @@
 import json
 
 from evaluations.accounts import owner
+from evaluations.core.reading.source import Source
 from evaluations.core.records import CaseRow
-from evaluations.core.tables import Source
 from evaluations.suites import store_suite
 from runs.generation.lifecycle import start_run
 from runs.jobs.waiting import wait

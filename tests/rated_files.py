@@ -4,7 +4,7 @@ import csv
 import io
 import json
 
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 
 
 def table(name, *rows, delimiter=","):

@@ -20,7 +20,8 @@ from evaluations.steps.attachments import FromPaths
 from evaluations.steps.base import perform
 from runs.exposure import exposures
 from runs.models import Output, Secret
-from runs.steps.studies import AddMember, Launch
+from runs.steps.launching import Launch
+from runs.steps.studies import AddMember
 from runs.steps.uploads import ReplaceFiles
 from runs.studies.drafts import clone, settings_of
 from runs.studies.review import Draft

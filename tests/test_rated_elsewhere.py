@@ -16,11 +16,11 @@ from evaluations.analysis.closing import close
 from evaluations.analysis.exports import export_blocks, exports
 from evaluations.analysis.results import results_json
 from evaluations.core.errors import Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.rubrics.sheet import Sheet
 from evaluations.core.rubrics.subject import Subject
 from evaluations.core.rubrics.writing import as_yaml
-from evaluations.core.tables import Source
 from evaluations.models import Person, Study
 from evaluations.steps.attachments import OnDisk
 from evaluations.steps.base import perform

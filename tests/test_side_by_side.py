@@ -20,13 +20,14 @@ from evaluations.analysis.closing import close
 from evaluations.analysis.quality import rater_reports
 from evaluations.analysis.results import results_json, results_of
 from evaluations.core.errors import Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.records import OutputRow
 from evaluations.core.results.of_tables import table_agreement, table_comparison
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.rubrics.sets import joined
 from evaluations.core.rubrics.sheet import Sheet
 from evaluations.core.rubrics.subject import Subject
-from evaluations.core.tables import Source, read_judgements
+from evaluations.core.tables.judgements import read_judgements
 from evaluations.models import Study
 from evaluations.protocol import amendments
 from evaluations.protocol.seats import invite

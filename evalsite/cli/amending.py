@@ -8,8 +8,8 @@ from django.db import transaction
 
 from evaluations.analysis.evidence import standing_ratings
 from evaluations.core.reading.documents import read_document
+from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.rubric import Rubric
-from evaluations.core.tables import Source
 from evaluations.core.wording import counted
 from evaluations.models import Person, Study
 from evaluations.rubrics import store_rubric
@@ -196,9 +196,3 @@ def delete(study: Study, by: Person, as_json: bool, yes: bool) -> None:
         confirm_deleting(study.slug, counted(ratings, "rating"))
     take(Delete(study=study), by)
     reply(as_json, {"slug": study.slug, "state": "deleted"}, f"{study.slug} is deleted.")
-
-
-COMMANDS: Sequence[click.Command] = [
-    *(add_rater, reassign, exclude, raise_ratings, resend, withdraw, waive, add_member, remove_member),
-    *(tag_rater, deadline, reopen, abandon, clone, delete),
-]

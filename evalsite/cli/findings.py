@@ -97,6 +97,3 @@ def share(study: Study, by: Person, as_json: bool, revoke: bool) -> None:
     link = take(step, by)
     note(link.warning, link_warning() if link.url else "")
     reply(as_json, link.model_dump(), link.url or step.sentence(link))
-
-
-COMMANDS: Sequence[click.Command] = [results, cases, share]

@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from evaluations.core.errors import Refused
-from evaluations.core.tables import Source, read_judgements, read_study_tables, read_table
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.judgements import read_judgements
+from evaluations.core.tables.reading import read_table
+from evaluations.core.tables.study import read_study_tables
 from evaluations.core.wording import counted
 
 from .base import PATH, columns_option, json_option, lower_option, note, reply, table

@@ -8,7 +8,8 @@ import click
 
 from evaluations.analysis.results import caveats
 from evaluations.core.errors import Refused
-from evaluations.core.tables import Source, csv_lines
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.writing import csv_lines
 from evaluations.core.wording import counted, listed
 from evaluations.models import Person, Study
 from evaluations.protocol.members import coordinated_study

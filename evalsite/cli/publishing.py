@@ -12,7 +12,7 @@ from django.core.files import File
 
 from evaluations.core.errors import Refused
 from evaluations.core.reading.decoding import find_encoding
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 from evaluations.core.wording import counted
 from evaluations.models import Person, Study
 from evaluations.protocol.lifecycle import receipt
@@ -24,8 +24,7 @@ from runs.publishing.bundles.writing import name_warnings, require_unblinded, wr
 from runs.publishing.reports.document import report_html
 from runs.publishing.reports.reproducibility import links, reproducibility
 from runs.publishing.reports.study_record import StudyRecord
-from runs.steps.studies import Declare
-from runs.steps.uploads import Replicate
+from runs.steps.publishing import Declare, Replicate
 
 from .acting import acting, on_study, take
 from .base import PATH, note, reading, reply, spending_options, table, write_text, writing
@@ -139,6 +138,3 @@ def replicate(by: Person, as_json: bool, file: Path, slug: str, generate: bool, 
     )
     if missing:
         sys.exit(1)
-
-
-COMMANDS: Sequence[click.Command] = [report, declare, registration, bundle, replicate]

@@ -88,6 +88,3 @@ def wait(study: Study, by: Person, as_json: bool, minutes: float | None, close: 
     reply(as_json, outcome, lines + ([f"Receipt: {bound}"] if bound else []))
     if rest:
         sys.exit(1)
-
-
-COMMANDS = [repeat, wait]

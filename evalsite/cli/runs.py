@@ -8,7 +8,8 @@ from typing import Any
 import click
 from django.db import transaction
 
-from evaluations.core.tables import Source, read_study_tables
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.study import read_study_tables
 from evaluations.core.wording import counted
 from evaluations.models import Person
 from evaluations.suites import store_suite

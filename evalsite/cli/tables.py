@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
+from evaluations.core.reading.source import Source
 from evaluations.core.records import Level
 from evaluations.core.results import of_tables
 from evaluations.core.results.table_analysis import TableAnalysis
 from evaluations.core.stats.published import plain
 from evaluations.core.stats.remarks import beside_the_figures, remarks
-from evaluations.core.tables import Judgements, Source, read_judgements
+from evaluations.core.tables.judgements import Judgements, read_judgements
 
 from .base import PATH, columns_option, json_option, lower_option, note, reply
 from .judge_tables import with_columns

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from evaluations.core.errors import Refused
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 from runs.generation.traces.comparing import compare_traces
 from runs.generation.traces.reading import read_trace
 from runs.schemas import schema_text

@@ -15,8 +15,7 @@ from ..core.errors import Refused
 from ..core.protocol import format_v1
 from ..core.records import Parts
 from ..core.stats.results import Pair
-from ..core.tables import csv_lines
-from ..core.tables.writing import Fan
+from ..core.tables.writing import Fan, csv_lines
 from ..core.wording import listed
 from ..models import Case, Guess, Study
 from . import evidence

@@ -9,7 +9,8 @@ from .. import presenters
 from ..analysis.exports import exports
 from ..analysis.quality import flagged
 from ..protocol.log import broken_at
-from ..steps.lifecycle import Abandon, Close, Receipt, Reopen, StudyState, WithdrawCase
+from ..steps.base import StudyState
+from ..steps.lifecycle import Abandon, Close, Receipt, Reopen, WithdrawCase
 from ..steps.seats import ResendFlagged, Resent
 from .access import coordinated, person
 from .endpoints import Endpoint, Reply, described

@@ -13,7 +13,7 @@ from ..core import limits
 from ..core.errors import Refused
 from ..core.reading.documents import dump_yaml
 from ..core.reading.jsontext import check_document
-from ..core.tables import Source
+from ..core.reading.source import Source
 from ..steps.attachments import Attachments
 from .endpoints import FILE, Endpoint
 

@@ -10,9 +10,10 @@ if TYPE_CHECKING:
     from .bundle.verification import Verification
     from .errors import Refused
     from .public import agreement, compare, read_ratings, read_table, verify_bundle
+    from .reading.source import Table
     from .stats.agreement import Agreement
     from .stats.results import Comparison
-    from .tables import Judgements, Table
+    from .tables.judgements import Judgements
 
 __all__ = [
     "Agreement",
@@ -31,9 +32,9 @@ __all__ = [
 _HOMES = {
     "Agreement": "stats.agreement",
     "Comparison": "stats.results",
-    "Judgements": "tables",
+    "Judgements": "tables.judgements",
     "Refused": "errors",
-    "Table": "tables",
+    "Table": "reading.source",
     "Verification": "bundle.verification",
 }
 

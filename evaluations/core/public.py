@@ -7,15 +7,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from . import tables
 from .bundle.verification import Verification, open_bundle, verify
 from .errors import Refused
+from .reading.source import Source, Table
 from .records import Level
 from .results import of_tables
 from .results.table_analysis import TableAnalysis
 from .stats.agreement import THRESHOLD, Agreement
 from .stats.results import Comparison
-from .tables import Judgements, Source, Table
+from .tables import reading
+from .tables.judgements import Judgements, read_judgements
 from .wording import listed
 
 File = str | os.PathLike[str]
@@ -24,7 +25,7 @@ Rows = Iterable[Mapping[str, Any]]
 
 def read_table(file: File) -> Table:
     """A CSV, TSV, XLSX, JSON or JSON Lines file, or another tool's log, with every cell as it was typed."""
-    return tables.read_table(Source.from_path(file))
+    return reading.read_table(Source.from_path(file))
 
 
 def read_ratings(data: File | Rows, *, columns: Mapping[str, str] | None = None) -> Judgements:
@@ -33,7 +34,7 @@ def read_ratings(data: File | Rows, *, columns: Mapping[str, str] | None = None)
     `columns` gives the role of a column whose name is not recognised, as in `{"judge_id": "rater"}`.
     A table with one answer for each output needs no rater column.
     """
-    return tables.read_judgements(_source(data), mapping=columns, needs_raters=False)
+    return read_judgements(_source(data), mapping=columns, needs_raters=False)
 
 
 def agreement(
@@ -45,7 +46,7 @@ def agreement(
     if not 0 <= threshold <= 1:
         raise Refused(f"The threshold cannot be {threshold}. Give a number from 0 to 1.")
     if not isinstance(data, Judgements):
-        data = tables.read_judgements(_source(data), nominal=level == "nominal")
+        data = read_judgements(_source(data), nominal=level == "nominal")
     return of_tables.table_agreement(data, level=level, threshold=threshold)
 
 

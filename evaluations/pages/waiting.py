@@ -6,8 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from ..models import Study
-from ..steps.base import Result, StudyStep, UploadStep, perform
-from ..steps.lifecycle import StudyState
+from ..steps.base import Result, StudyState, StudyStep, UploadStep, perform
 from ..steps.queue import StepJob, perform_later, queue
 from .access import me
 

@@ -1,6 +1,6 @@
 """How a step is declared, and the one function that takes it."""
 
-from typing import Annotated, ClassVar, Generic, TypeVar
+from typing import Annotated, ClassVar, Generic, Self, TypeVar
 
 from django.conf import settings
 from django.db.models import Sum
@@ -16,12 +16,28 @@ from .attachments import Attachments
 
 STEPS: dict[str, type["Step[Result]"]] = {}
 MOST_FIELDS_TOLD = 50
+REASON = Field(default="", description="Goes into the protocol log.")
 
 
 class Result(BaseModel):
     """What a step returns. The API sends it as it is."""
 
     model_config = ConfigDict(defer_build=True, from_attributes=True)
+
+
+class StudyState(Result):
+    slug: str
+    title: str
+    state: str = Field(description="draft, calibrating, rating, closed, unblinded or abandoned.")
+    simulated: bool
+    rated_elsewhere: bool = Field(
+        description="Its ratings were imported, so it has no commitment and no proof that the raters were blind."
+    )
+
+    @classmethod
+    def of(cls, study: Study, **more: object) -> Self:
+        """`more` are the fields that a subclass adds."""
+        return cls.model_validate({name: getattr(study, name) for name in StudyState.model_fields} | more)
 
 
 R = TypeVar("R", bound=Result, covariant=True)

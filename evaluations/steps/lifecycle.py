@@ -1,7 +1,5 @@
 """The steps that end, reopen or trim a study."""
 
-from typing import Self
-
 from pydantic import Field
 
 from ..analysis import closing
@@ -10,27 +8,10 @@ from ..core.errors import Conflict
 from ..core.protocol import events
 from ..core.reading.documents import Line, Text
 from ..core.stages import AGREEMENT, BINDING, READING, STORING
-from ..models import Person, State, Study
+from ..models import Person, State
 from ..protocol import amendments, lifecycle, members
 from ..rating.guesses import still_guessing
-from .base import Result, StudyStep
-
-REASON = Field(default="", description="Goes into the protocol log.")
-
-
-class StudyState(Result):
-    slug: str
-    title: str
-    state: str = Field(description="draft, calibrating, rating, closed, unblinded or abandoned.")
-    simulated: bool
-    rated_elsewhere: bool = Field(
-        description="Its ratings were imported, so it has no commitment and no proof that the raters were blind."
-    )
-
-    @classmethod
-    def of(cls, study: Study, **more: object) -> Self:
-        """`more` are the fields that a subclass adds."""
-        return cls.model_validate({name: getattr(study, name) for name in StudyState.model_fields} | more)
+from .base import REASON, Result, StudyState, StudyStep
 
 
 class Receipt(Result):

@@ -20,8 +20,7 @@ from ..protocol.seats import Invitation
 from ..protocol.tags import retag
 from ..rating.calibration import waive_calibration
 from ..rating.crowd import issue_open_link
-from .base import R, Result, StudyStep
-from .lifecycle import REASON
+from .base import REASON, R, Result, StudyStep
 
 
 class SeatLoad(Result):

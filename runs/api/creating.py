@@ -18,9 +18,9 @@ from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.rubrics.writing import as_yaml
 from evaluations.gallery import FromGallery
 from evaluations.models import Person, Study
-from evaluations.steps.lifecycle import StudyState
+from evaluations.rubrics import chosen_rubric
+from evaluations.steps.base import StudyState
 
-from ..steps.studies import chosen_rubric
 from ..steps.uploads import CreateFromFile, Replaced, ReplaceFiles
 from ..studies.settings import StudySettings
 from ..studies.study_file import Created

@@ -15,10 +15,10 @@ from evaluations.core.errors import Blocker, Conflict, InvalidFields, Refused
 from evaluations.core.reading.documents import Document, Line, Text, validated
 from evaluations.models import State, Study
 from evaluations.rating.screens import Work
-from evaluations.rubrics import newer_version_note
+from evaluations.rubrics import chosen_rubric, newer_version_note
 
 from ..exposure import expose
-from ..steps.studies import Launch, Launched, chosen_rubric
+from ..steps.launching import Launch, Launched
 from ..studies.assistance import basis_of, judge_blockers, judge_warnings
 from ..studies.drafts import change_draft, changing_settings, fitted, settings_of
 from ..studies.pilots import pilot_named

@@ -16,8 +16,9 @@ from evaluations.api.uploads import Files, TakingFiles, json_or_files
 from evaluations.core import limits
 from evaluations.core.errors import InvalidFields
 from evaluations.core.reading.documents import Document, Text
+from evaluations.core.reading.source import Source
 from evaluations.core.records import CaseRow
-from evaluations.core.tables import Source, read_cases
+from evaluations.core.tables.study import read_cases
 from evaluations.suites import store_suite
 
 from ..generation import lifecycle

@@ -16,7 +16,7 @@ from evaluations.api.paging import paged
 from evaluations.api.uploads import NAMED_FILES, Files, TakingFiles, json_or_files
 from evaluations.core.errors import InvalidFields
 from evaluations.core.reading.documents import Document, Text
-from evaluations.core.tables import csv_lines
+from evaluations.core.tables.writing import csv_lines
 from evaluations.models import Study
 from evaluations.presenters import CSV
 from evaluations.protocol.members import coordinated_study

@@ -12,7 +12,8 @@ from evaluations.api.jobs import performed, performed_on
 from evaluations.api.paging import paged
 from evaluations.api.studies import ENDING, FOLLOWING
 from evaluations.core.errors import Blocker
-from evaluations.steps.lifecycle import RemoveMember, StudyState
+from evaluations.steps.base import StudyState
+from evaluations.steps.lifecycle import RemoveMember
 from evaluations.steps.seats import Invitations
 
 from ..steps.looks import LooksSoFar, TakeLooks

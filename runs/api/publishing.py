@@ -19,8 +19,7 @@ from ..publishing.bundles.stored import bundle_download, current_parts
 from ..publishing.reports.document import report_html
 from ..publishing.reports.reproducibility import links, reproducibility
 from ..publishing.reports.study_record import StudyRecord
-from ..steps.studies import Declare, Declared, WriteBundle
-from ..steps.uploads import Replicate, Replicated
+from ..steps.publishing import Declare, Declared, Replicate, Replicated, WriteBundle
 from .spending import Money
 
 TAG = "Reports and bundles"

@@ -11,7 +11,7 @@ from evaluations.api.endpoints import FILE, checked, described
 from evaluations.api.jobs import performed
 from evaluations.api.uploads import MEDIA_FILES, Files, TakingFiles, json_or_files
 from evaluations.core.errors import InvalidFields
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 
 from ..steps.repeating import Repeated, RepeatOptions, RepeatStudy
 from .creating import TAG, Rows

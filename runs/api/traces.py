@@ -14,7 +14,7 @@ from evaluations.api.paging import paged
 from evaluations.api.uploads import Files, TakingFiles, json_or_files
 from evaluations.core.errors import Conflict
 from evaluations.core.reading.documents import Document
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 
 from ..exposure import expose
 from ..generation.experiment import packed_experiment

@@ -16,8 +16,8 @@ from django.core.serializers.json import DjangoJSONEncoder
 from evaluations.core.canonical import text_hash
 from evaluations.core.errors import Refused, unwritable
 from evaluations.core.records import CaseRow
-from evaluations.core.tables import csv_lines
 from evaluations.core.tables.names import FACTS
+from evaluations.core.tables.writing import csv_lines
 from evaluations.models import Person
 
 from ..exposure import expose

@@ -9,9 +9,9 @@ from pydantic import Field, field_validator, model_validator
 from evaluations.core.canonical import content_hash
 from evaluations.core.errors import Refused
 from evaluations.core.reading.documents import Document, Line, Text, load_yaml, read_document
+from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.checks import checked_rubric
 from evaluations.core.rubrics.kinds.preference import Steps
-from evaluations.core.tables import Source
 from evaluations.gallery import FileOrGallery, FromGallery, gallery_entry
 from evaluations.models import Person, RubricVersion
 from evaluations.protocol.members import coordinated_study

@@ -11,10 +11,11 @@ from django.db.models import Q
 from evaluations.analysis import evidence
 from evaluations.analysis.results import caveats
 from evaluations.core.errors import Conflict, Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.records import Score, Vote
 from evaluations.core.results.ratings import UnitFacts
 from evaluations.core.rubrics.rubric import TOTAL, Rubric
-from evaluations.core.tables import Source, read_judgements
+from evaluations.core.tables.judgements import read_judgements
 from evaluations.core.wording import counted, listed
 from evaluations.models import Person, Study
 

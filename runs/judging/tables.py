@@ -10,7 +10,7 @@ from evaluations.core.records import SECOND_PASS, Level, OutputRow, Score, Vote
 from evaluations.core.results.of_tables import table_outcomes
 from evaluations.core.stats.judge_results import JudgeReport
 from evaluations.core.stats.judges import by_judge, judge_against_people, judge_against_preferences
-from evaluations.core.tables import Judgements
+from evaluations.core.tables.judgements import Judgements
 from evaluations.core.wording import listed
 
 Places = dict[tuple[str, str], set[str]]

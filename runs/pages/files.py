@@ -10,10 +10,11 @@ from django.shortcuts import render
 from evaluations.core.content.panes import ShownColumn
 from evaluations.core.errors import Refused
 from evaluations.core.rubrics.rubric import Rubric
-from evaluations.core.tables import ROLES_BY_KIND, guess_columns
 from evaluations.core.tables.bookkeeping import FOR_RATERS
 from evaluations.core.tables.grid import UNNAMED
+from evaluations.core.tables.layout import ROLES_BY_KIND
 from evaluations.core.tables.media import MediaColumns
+from evaluations.core.tables.study import guess_columns
 from evaluations.models import Study, Suite
 from evaluations.pages.access import drafting, form_page, posted, uploads
 from evaluations.pages.waiting import make_study

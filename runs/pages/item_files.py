@@ -14,11 +14,11 @@ from evaluations.core.errors import Refused
 from evaluations.core.reading.jsontext import list_in
 from evaluations.core.reading.sent import SentFiles
 from evaluations.core.rubrics.example_content import are_media, as_typed
+from evaluations.media import keep
 from evaluations.models import Study
 from evaluations.pages.rubrics.example_form import ExampleForm
 
 from ..studies.drafts import settings_of
-from ..studies.importing import keep
 from ..studies.item_media import is_declared
 
 SENT, KEPT = "media.", "kept."

@@ -21,8 +21,7 @@ from ..publishing.reports import declaring
 from ..publishing.reports.document import policy, report_context, report_html
 from ..publishing.reports.reproducibility import links, reproducibility
 from ..publishing.reports.study_record import StudyRecord
-from ..steps.studies import Declare, WriteBundle
-from ..steps.uploads import Replicate
+from ..steps.publishing import Declare, Replicate, WriteBundle
 
 OUTDATED = (
     "The bundle that was written is out of date: the log has grown, or the worker runs another release. "

@@ -9,9 +9,9 @@ from django.http import QueryDict
 
 from evaluations.core.errors import refuse_if
 from evaluations.core.protocol.settings import designs_for
+from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.example import Example
 from evaluations.core.rubrics.outcome import Outcome
-from evaluations.core.tables import Source
 from evaluations.models import RubricVersion
 from evaluations.pages.merging import Merge, clash
 from evaluations.rubrics import default_rubric

@@ -27,7 +27,7 @@ from ..judging.access import newest_judges
 from ..judging.targets import fits
 from ..models import Judge, Run
 from ..same_texts import runs_of
-from ..steps.studies import Launch, SurveyDraft
+from ..steps.launching import Launch, SurveyDraft
 from ..studies.advice import AdvisedSettings, follow
 from ..studies.asides import has_conversations
 from ..studies.assistance import helping, is_named, judge_blockers, judge_warnings

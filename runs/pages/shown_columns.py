@@ -6,8 +6,8 @@ from typing import NamedTuple
 from evaluations.core.content.panes import Cell, ShownColumn, cell_content, label_for
 from evaluations.core.content.parts import plain_text
 from evaluations.core.content.words import same_column
-from evaluations.core.tables import StudyTables
 from evaluations.core.tables.bookkeeping import is_for_raters
+from evaluations.core.tables.study import StudyTables
 
 TICK, HEADING = "show:", "heading:"
 SAMPLED_ROWS = 50

@@ -12,16 +12,15 @@ from evaluations.core.tables.media import MediaColumns
 from evaluations.core.tables.rated.reading import RatedFiles
 from evaluations.core.wording import listed
 from evaluations.gallery import gallery_entry
+from evaluations.media import keep
 from evaluations.models import Person, RubricVersion
-from evaluations.steps.base import UploadStep
-from evaluations.steps.lifecycle import StudyState
+from evaluations.rubrics import chosen_rubric
+from evaluations.steps.base import StudyState, UploadStep
 
 from ..studies.drafts import free_slug
-from ..studies.importing import keep
 from ..studies.rated_elsewhere import store_rated
 from ..studies.settings import StudySettings
 from ..studies.study_file import StudyFile, rubric_named, several
-from .studies import chosen_rubric
 
 KEPT = (
     "title",

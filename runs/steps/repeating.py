@@ -10,8 +10,7 @@ from evaluations.core import stages
 from evaluations.core.errors import Blocker, Refused, overridden, worded_for_a_page
 from evaluations.core.reading.documents import Document, Text
 from evaluations.models import Person, Study
-from evaluations.steps.base import UploadStep, invalid_fields, is_large
-from evaluations.steps.lifecycle import StudyState
+from evaluations.steps.base import StudyState, UploadStep, invalid_fields, is_large
 
 from ..exposure import blind_to
 from ..studies.repeating import Repetition

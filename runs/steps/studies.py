@@ -7,71 +7,19 @@ from pydantic import Field
 from evaluations.accounts import person_named
 from evaluations.analysis.results import results_json
 from evaluations.core import stages
-from evaluations.core.errors import InvalidFields
 from evaluations.core.protocol import events
 from evaluations.core.reading.documents import Text
-from evaluations.core.wording import counted
 from evaluations.models import Member, Person, RubricVersion, Study
-from evaluations.rubrics import visible_rubrics
-from evaluations.steps.base import Computation, R, Result, StudyStep
-from evaluations.steps.lifecycle import StudyState
+from evaluations.rubrics import chosen_rubric
+from evaluations.steps.base import Result, StudyState, StudyStep
 from evaluations.steps.seats import Invitations
 
 from ..exposure import exposures_told
-from ..publishing.bundles.stored import store_bundle
-from ..publishing.reports.declaring import declare
 from ..studies import drafts, roles, sharing
-from ..studies.launch import launch
-from ..studies.survey import is_large_draft, store_survey
-from ..studies.tells import BlindTell, launched_tells
 from ..studies.unblinding import unblind
+from .launching import AnyStateStep
 
 OVERRIDE = Field(default="", description="Why to go ahead in spite of a blocker. Every report will show it.")
-
-
-def chosen_rubric(by: Person, number: object) -> RubricVersion:
-    version = visible_rubrics(by).filter(pk=number).first() if type(number) is int else None
-    if version is None:
-        advice = "Give the id of one of your rubrics, as GET /api/v1/rubrics lists them."
-        raise InvalidFields({"rubric": advice})
-    return version
-
-
-class AnyStateStep(StudyStep[R]):
-    def is_long(self) -> bool:
-        return is_large_draft(self.study) if not self.study.has_units else super().is_long()
-
-
-class SurveyDraft(Computation):
-    key, title = "survey", "Looking through the outputs"
-    stages = (stages.TEXTS, stages.TELLS, stages.PLANNING)
-
-    def compute(self) -> None:
-        store_survey(self.study)
-
-
-class Launched(Result):
-    commitment: str
-    loads: dict[str, int] = Field(description="The number of items for each rater.")
-    tells: list[BlindTell]
-
-
-class Launch(AnyStateStep[Launched]):
-    key, title, event = "launch", "Launching the study", events.Launched
-    stages = (stages.TEXTS, stages.TELLS, stages.PLANNING, stages.STORING)
-    on_page: bool = False
-    """A refusal then names settings by their labels. A job keeps no more of one than its sentences."""
-
-    def run(self, by: Person) -> Launched:
-        commitment = launch(self.study, by=by, on_page=self.on_page)
-        loads = dict(self.study.seats.values_list("pseudonym", "total"))
-        return Launched(commitment=commitment, loads=loads, tells=launched_tells(self.study))
-
-    def sentence(self, result: Launched) -> str:
-        launched = "Launched. The plan is frozen, and its commitment is below."
-        if self.study.last(events.LinksKept):
-            return f"{launched} Its raters find it under the links that they have."
-        return launched
 
 
 class StudyResults(Result, extra="allow"):
@@ -120,34 +68,6 @@ class RevokeShare(StudyStep[SharedLink]):
 
     def sentence(self, result: SharedLink) -> str:
         return "The link no longer opens anything."
-
-
-class WriteBundle(Computation):
-    key, title = "bundle", "Writing the bundle"
-    stages = (stages.TEXTS, stages.READING, stages.STORING)
-
-    def compute(self) -> None:
-        store_bundle(self.study)
-
-
-class Declared(Result):
-    systems: int = Field(description="How many changed.")
-
-
-class Declare(StudyStep[Declared]):
-    key, title = "declare", "Declaring facts"
-    system: Text = Field(
-        default="", description="As it stands in the outputs. By default, every imported system."
-    )
-    facts: dict[Text, Text] = Field(
-        description="Such as model and temperature. An empty value takes one back."
-    )
-
-    def run(self, by: Person) -> Declared:
-        return Declared(systems=declare(self.study, self.system, self.facts, by=by))
-
-    def sentence(self, result: Declared) -> str:
-        return f"Declared for {counted(result.systems, 'system')}." if result.systems else "Nothing changed."
 
 
 class Clone(StudyStep[StudyState]):

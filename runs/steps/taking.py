@@ -18,7 +18,7 @@ from evaluations.steps.base import STEPS, Computation, Result, Step, StudyStep, 
 
 from ..jobs.lease import Lease
 from ..models import Job
-from . import handing_over, imports, looks, repeating, studies, uploads  # noqa: F401
+from . import handing_over, imports, launching, looks, publishing, repeating, studies, uploads  # noqa: F401
 
 RENAMED_ARGUMENTS = {"ratings": "ratings_per_output"}
 """As jobs of release 0.1.0 hold them."""

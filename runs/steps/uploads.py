@@ -1,31 +1,24 @@
 """The steps that make a draft from files."""
 
-from typing import IO, cast
-
 from django.db import transaction
-from pydantic import Field
 
 from evaluations.core import stages
-from evaluations.core.bundle.archive import Reader
-from evaluations.core.bundle.media import media_held
 from evaluations.core.content.panes import Show
-from evaluations.core.errors import Refused, worded_for_a_page
+from evaluations.core.errors import worded_for_a_page
 from evaluations.core.protocol.settings import DesignName
 from evaluations.core.reading.documents import Text
 from evaluations.core.tables.media import MediaColumns
 from evaluations.gallery import gallery_entry
+from evaluations.media import keep
 from evaluations.models import BLIND, Person, Study
-from evaluations.rubrics import default_version, question_rubric, store_rubric
-from evaluations.steps.base import UploadStep
-from evaluations.steps.lifecycle import StudyState
+from evaluations.rubrics import chosen_rubric, default_version, question_rubric, store_rubric
+from evaluations.steps.base import StudyState, UploadStep
 
 from ..exposure import logging_with
-from ..jobs.batches import Spending
 from ..studies.drafts import create_draft, free_slug, replace_outputs, settings_of
-from ..studies.importing import Upload, keep
+from ..studies.importing import Upload
 from ..studies.settings import StudySettings
 from ..studies.study_file import Created, create_from_file, named_runs
-from .studies import chosen_rubric
 
 
 class CreateFromFile(UploadStep[Created]):
@@ -107,37 +100,3 @@ class ReplaceFiles(UploadStep[Replaced]):
 
     def sentence(self, result: Replaced) -> str:
         return "\n".join(["The files are replaced, and the settings are kept.", *result.notes])
-
-
-class Replicated(StudyState):
-    runs: list[str] = Field(description="Those that are generating its outputs.")
-    notes: list[str]
-
-
-class Replicate(UploadStep[Replicated]):
-    key, title = "replicate", "Replicating the bundle"
-    stages = (stages.VERIFYING, stages.STORING)
-    bytes_per_rating = 20
-    slug: Text = ""
-    generate: bool = False
-    spending: Spending = Spending()
-
-    def brings_media(self) -> bool:
-        try:
-            return bool(media_held(Reader(cast(IO[bytes], self.files.upload("bundle")), "")))
-        except Refused:
-            return False
-
-    def run(self, by: Person) -> Replicated:
-        from ..publishing.bundles.replicating import replicate  # Loads Jinja and the verifier.
-
-        bundle = self.files.upload("bundle")
-        assert bundle.file
-        name = bundle.name or "The upload"
-        made = replicate(
-            bundle.file, name, by=by, slug=self.slug, generate=self.generate, spending=self.spending
-        )
-        return Replicated.of(made.study, runs=[run.key for run in made.started], notes=made.notes)
-
-    def sentence(self, result: Replicated) -> str:
-        return "\n".join(["The bundle verifies. This draft replicates it.", *result.notes])

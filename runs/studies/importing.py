@@ -8,14 +8,14 @@ from django.db import transaction
 
 from evaluations import media
 from evaluations.bulk import insert
-from evaluations.core.content.media.copy import Copy
 from evaluations.core.content.stored import files_in, identity
 from evaluations.core.errors import Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.records import CaseRow, OutputRow
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.stages import FILES, stage
-from evaluations.core.tables import Source, StudyTables, read_study_tables
 from evaluations.core.tables.media import MediaColumns
+from evaluations.core.tables.study import StudyTables, read_study_tables
 from evaluations.models import BLIND, Person, Study, Suite
 from evaluations.steps.attachments import Attachments
 from evaluations.suites import case_row, store_suite
@@ -25,10 +25,6 @@ from ..models import Output, Run
 from ..same_texts import studies_using
 from .pane_exposure import runs_showing_cells_of
 from .panes import packed_columns
-
-
-def keep(copy: Copy) -> str:
-    return media.put(copy.data, copy.type, copy.facts)
 
 
 @transaction.atomic

@@ -11,9 +11,9 @@ from evaluations.core.errors import Misfit, Unfit
 from evaluations.core.reading.documents import validated
 from evaluations.core.reading.folders import Folder
 from evaluations.core.rubrics.example import Example
+from evaluations.media import keep
 from evaluations.models import Study
 
-from .importing import keep
 from .settings import StudySettings
 
 

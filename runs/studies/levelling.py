@@ -14,10 +14,10 @@ from evaluations.core.content.media.rewriting import rewritten
 from evaluations.core.content.stored import files_in, identity, media_replaced
 from evaluations.core.errors import Refused
 from evaluations.core.wording import listed
+from evaluations.media import keep
 from evaluations.models import Study
 
 from ..same_texts import runs_of
-from .importing import keep
 from .material import Candidate, Material
 
 T = TypeVar("T")

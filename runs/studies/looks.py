@@ -18,8 +18,8 @@ from evaluations.protocol.looks import due
 from evaluations.protocol.snapshots import snapshot
 
 from ..models import Key, Secret
+from ..same_texts import blind_twins
 from .drafts import settings_of
-from .unblinding import blind_twins
 
 TO = "take a look"
 

@@ -24,7 +24,7 @@ from evaluations.protocol.queues import assign
 from evaluations.rubrics import freeze, store_rubric
 
 from ..models import Run
-from ..same_texts import NO_TEXT
+from ..same_texts import NO_TEXT, blind_twins
 from .drafts import create_draft, delete_unused
 from .importing import import_outputs
 from .launch import content_needs, copy_out
@@ -32,7 +32,7 @@ from .material import Candidate
 from .measures import measuring
 from .review import Draft
 from .settings import StudySettings
-from .unblinding import REVEALED, announce, blind_twins, reveals_of
+from .unblinding import REVEALED, announce, reveals_of
 
 
 @transaction.atomic

@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 
 from evaluations.core.errors import Conflict, Misfit, Refused, Unfit
 from evaluations.core.reading.problems import quoted
+from evaluations.core.reading.source import Source
 from evaluations.core.records import CaseRow, Columns, OutputRow
-from evaluations.core.tables import Source
 from evaluations.core.tables.media import MediaColumns
 from evaluations.core.wording import listed
+from evaluations.media import keep
 from evaluations.models import BLIND, Person, Study
 from evaluations.protocol.members import coordinators, share
 from evaluations.suites import case_row
@@ -21,7 +22,7 @@ from ..exposure import blind_to, expose, log_earlier_exposures, logging_with
 from ..models import Declaration, Run, Setup
 from ..same_texts import runs_of
 from .drafts import GUESSING_OFF, create_draft, free_slug, settings_of, withdrawn_cases
-from .importing import Upload, import_outputs, keep
+from .importing import Upload, import_outputs
 from .material import system_names
 from .panes import ShownCells, is_among, unpacked_columns
 from .settings import StudySettings

@@ -6,8 +6,7 @@ from evaluations.core.wording import listed
 from evaluations.models import Person, ShareLink, State, Study
 from evaluations.protocol.log import holding, record
 
-from ..same_texts import studies_sharing_texts
-from .unblinding import blind_twins
+from ..same_texts import blind_twins, studies_sharing_texts
 
 
 def link_to(study: Study) -> str | None:

@@ -8,21 +8,22 @@ from pydantic import Field
 from evaluations.core.errors import Misfit, Refused, Unfit, overridden
 from evaluations.core.protocol.settings import DesignName, design_problem
 from evaluations.core.reading.documents import Document, Line, Text, load_yaml, read_document, validated
+from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.example import Example
 from evaluations.core.rubrics.kinds.preference import Steps
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.stages import STORING, stage
-from evaluations.core.tables import Source
 from evaluations.core.tables.bookkeeping import is_for_raters
 from evaluations.core.tables.media import MediaColumns
 from evaluations.gallery import FileOrGallery, FromGallery, gallery_entry
+from evaluations.media import keep
 from evaluations.models import Person
 from evaluations.rubrics import default_rubric, default_version, question_rubric, store_rubric
 from evaluations.steps.base import Result
 
 from ..models import Run
 from .drafts import create_draft
-from .importing import Upload, keep
+from .importing import Upload
 from .item_media import with_media
 from .panes import hiding_note
 from .power import power

@@ -11,13 +11,13 @@ from evaluations.core.protocol import events
 from evaluations.core.protocol.chain import digest
 from evaluations.core.stages import STORING, TEXTS, stage
 from evaluations.core.wording import listed
-from evaluations.models import BLIND, READERS, Person, Reveal, State, Study
+from evaluations.models import READERS, Person, Reveal, State, Study
 from evaluations.protocol.log import holding, move, record, written_reason
 from evaluations.protocol.snapshots import snapshot
 
 from ..exposure import expose
 from ..models import Key, Original, Run
-from ..same_texts import runs_of, studies_sharing_texts, studies_using
+from ..same_texts import blind_twins, runs_of, studies_using
 from .assistance import revealed_judge
 from .drafts import settings_of
 from .measures import measuring
@@ -97,10 +97,6 @@ def announce(study: Study) -> None:
                 record(other, events.UnblindedElsewhere(), by=None)
     for member in study.members.filter(role__in=READERS, active=True).order_by("pk"):
         expose(member.person, runs_of(study), "saw an unblinded study of them")
-
-
-def blind_twins(study: Study) -> list[Study]:
-    return studies_sharing_texts(study, Study.objects.filter(state__in=BLIND).exclude(pk=study.pk))
 
 
 def reveals_of(study: Study) -> list[tuple[object, ...]]:

@@ -9,7 +9,7 @@ from evaluations.core import limits
 from evaluations.core.errors import Refused, refuse_if
 from evaluations.core.reading.decoding import find_encoding
 from evaluations.core.reading.documents import EditableDumper, dump_yaml, load_yaml, validated
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 
 from .definition import System
 from .personas import PERSONA_PROMPT, checked_registry

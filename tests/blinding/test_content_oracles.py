@@ -10,8 +10,9 @@ from evaluations.accounts import add_person
 from evaluations.analysis.closing import close
 from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
+from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.rubric import Rubric
-from evaluations.core.tables import Source, read_study_tables
+from evaluations.core.tables.study import read_study_tables
 from evaluations.models import Item, Study
 from runs.exposure import IN_TWO_STUDIES, exposures
 from runs.publishing.bundles.replicating import replicate

@@ -17,9 +17,10 @@ from evaluations.analysis.closing import close
 from evaluations.analysis.quality import rater_reports
 from evaluations.core.content.parts import plain_text
 from evaluations.core.protocol import events, plan
+from evaluations.core.reading.source import Source
 from evaluations.core.records import OutputRow
 from evaluations.core.results.of_tables import table_agreement
-from evaluations.core.tables import Source, read_judgements
+from evaluations.core.tables.judgements import read_judgements
 from evaluations.models import Unit
 from evaluations.protocol.amendments import reassign, withdraw_case
 from evaluations.protocol.lifecycle import abandon

@@ -17,8 +17,9 @@ from evaluations.steps.base import Step
 from evaluations.steps.seats import AddRater
 from runs.jobs.waiting import wait
 from runs.models import Batch, Job, Output, UploadPart
+from runs.steps.launching import Launch
+from runs.steps.publishing import WriteBundle
 from runs.steps.queue import start
-from runs.steps.studies import Launch, WriteBundle
 from runs.steps.taking import take_job
 from runs.studies.drafts import change_draft, settings_of
 from runs.studies.survey import stored_survey

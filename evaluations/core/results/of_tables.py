@@ -13,7 +13,7 @@ from ..stats.comparison import compare
 from ..stats.direction import directed
 from ..stats.preferences import compare_preferences
 from ..stats.results import Comparison
-from ..tables import Judgements
+from ..tables.judgements import Judgements
 from ..wording import listed
 
 _TURNED = {"higher": "lower", "lower": "higher"}

@@ -12,7 +12,7 @@ from ..stats.assisted import with_assistance
 from ..stats.looks import Look, Rule
 from ..stats.results import Comparison, DimensionComparison
 from ..stats.retesting import retested, with_warnings
-from ..tables import Judgements
+from ..tables.judgements import Judgements
 from ..wording import counted, listed
 
 Rows = list[Score] | list[Vote]

@@ -5,7 +5,7 @@ from typing import Any, NotRequired, TypedDict
 
 from evaluations.core import limits
 from evaluations.core.errors import Refused, refuse_if
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 
 from ... import schemas
 

@@ -12,7 +12,8 @@ from django.urls import reverse
 
 from evaluations.core import limits
 from evaluations.core.errors import Refused
-from evaluations.core.tables import Source, read_cases, read_study_tables
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.study import read_cases, read_study_tables
 from evaluations.core.wording import counted
 from evaluations.models import Suite
 from evaluations.pages.access import form_page, me

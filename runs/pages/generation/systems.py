@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from evaluations.core.errors import Refused
 from evaluations.core.reading.documents import load_yaml
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 from evaluations.pages.access import form_page, me, paged, step
 from evaluations.presenters import text_download
 from evaluations.steps.attachments import as_source

@@ -14,8 +14,7 @@ from evaluations.core.errors import Refused
 from evaluations.core.limits import MAX_MEDIA_BYTES, MAX_REWRITTEN_BYTES, megabytes
 from evaluations.core.reading.folders import BadFile
 from evaluations.core.records import StoredPart
-
-from ...studies.importing import keep
+from evaluations.media import keep
 
 MAX_COPY_BYTES = 2 * MAX_MEDIA_BYTES
 """A copy is larger than the file that it was made from."""

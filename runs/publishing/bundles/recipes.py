@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from evaluations.analysis.exports import cases_table
-from evaluations.core.tables import csv_lines
+from evaluations.core.tables.writing import csv_lines
 from evaluations.core.wording import counted, listed
 
 from ..reports.declaring import FACTS

@@ -18,9 +18,9 @@ from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
 from evaluations.core.protocol.units import case_key
 from evaluations.core.reading.documents import dump_yaml, validated
+from evaluations.core.reading.source import Source
 from evaluations.core.records import CaseRow, Columns, StoredPart
 from evaluations.core.stages import STORING, VERIFYING, stage
-from evaluations.core.tables import Source
 from evaluations.core.wording import counted, listed
 from evaluations.models import Person, Study, Suite
 from evaluations.protocol.log import record

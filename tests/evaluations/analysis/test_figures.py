@@ -9,10 +9,11 @@ import pytest
 from evaluations.analysis.closing import close
 from evaluations.analysis.exports import export_blocks, exports
 from evaluations.analysis.results import results_json
+from evaluations.core.reading.source import Source
 from evaluations.core.records import OutputRow
 from evaluations.core.results.of_tables import table_agreement, table_comparison
 from evaluations.core.rubrics.rubric import Rubric
-from evaluations.core.tables import Source, read_judgements
+from evaluations.core.tables.judgements import read_judgements
 from evaluations.protocol.amendments import reassign
 from runs.studies.unblinding import unblind
 from tests.builders import PAIRWISE, RUBRIC, answers, by_quality, finished_study, make_study, status

@@ -10,8 +10,9 @@ import pytest
 
 from evaluations.accounts import add_person
 from evaluations.core.errors import Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.records import CaseRow
-from evaluations.core.tables import Source, read_study_tables
+from evaluations.core.tables.study import read_study_tables
 from evaluations.models import Item
 from evaluations.rubrics import default_version
 from runs.generation import lifecycle

@@ -4,7 +4,7 @@ import pytest
 
 from evaluations.accounts import add_person
 from evaluations.core.errors import Refused
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 from evaluations.models import RubricVersion
 from evaluations.rubrics import default_version
 from runs.judging.access import judge_named

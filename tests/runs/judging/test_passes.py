@@ -6,7 +6,8 @@ from evaluations.accounts import add_person
 from evaluations.analysis.results import results_json
 from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
-from evaluations.core.tables import Source, csv_lines
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.writing import csv_lines
 from evaluations.models import Case, Person, Rating, StudyCase
 from runs.exposure import exposures
 from runs.jobs.batches import Spending

@@ -9,8 +9,9 @@ from jsonschema import validate
 
 from evaluations.analysis.closing import close
 from evaluations.core.errors import Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.rubric import Rubric
-from evaluations.core.tables import Source, csv_lines
+from evaluations.core.tables.writing import csv_lines
 from evaluations.models import Item
 from runs.judging import people, results
 from runs.judging.audits.distance import audited_by_answers, changes, distance

@@ -18,7 +18,7 @@ from evaluations.steps.queue import perform_later
 from runs.jobs.waiting import wait
 from runs.models import Batch
 from runs.same_texts import runs_of
-from runs.steps.studies import Launch
+from runs.steps.launching import Launch
 from runs.studies.drafts import clone, create_draft, settings_of
 from runs.studies.importing import import_outputs
 from runs.studies.launch import launch

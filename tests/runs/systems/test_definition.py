@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from evaluations.core.errors import Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.records import CaseRow
-from evaluations.core.tables import Source
 from runs import schemas
 from runs.generation.planning import estimate
 from runs.jobs.batches import Spending

@@ -8,12 +8,13 @@ import pytest
 from evaluations.core.errors import Refused
 from evaluations.core.reading.cells import BadCell
 from evaluations.core.reading.documents import read_document
+from evaluations.core.reading.source import Source
 from evaluations.core.rubrics.case_criteria import criteria_in
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.rubrics.scoring import answer_problems, points
 from evaluations.core.rubrics.subject import Subject
 from evaluations.core.rubrics.writing import as_yaml
-from evaluations.core.tables import Source, read_study_tables
+from evaluations.core.tables.study import read_study_tables
 
 WEIGHED = [("Names the drug", 5), ("Says when to call", 1.5), ("Gives a dose", -4)]
 ASKING = {"key": "met", "kind": "checklist", "items_from": "criteria"}

@@ -9,12 +9,13 @@ import pytest
 from scipy import stats
 
 from evaluations.core.errors import Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.records import Vote
 from evaluations.core.results.of_tables import comparison_headline, table_comparison
 from evaluations.core.stats.judges import judge_against_preferences
 from evaluations.core.stats.preferences import compare_preferences
 from evaluations.core.stats.reliability import preference_agreement
-from evaluations.core.tables import Source, read_judgements
+from evaluations.core.tables.judgements import read_judgements
 
 
 def vote(case, rater, grade, turned=False):

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from evaluations.core.errors import Refused
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 
 
 def text(content, name="table.csv", encoding="utf-8"):

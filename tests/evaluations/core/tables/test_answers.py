@@ -8,7 +8,7 @@ import pytest
 
 from evaluations.core import agreement, compare
 from evaluations.core.errors import Refused
-from evaluations.core.tables import read_judgements
+from evaluations.core.tables.judgements import read_judgements
 from tests.evaluations.core.tables.files import lines, problem, problems, text, workbook
 
 

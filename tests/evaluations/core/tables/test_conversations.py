@@ -7,7 +7,8 @@ import pytest
 
 from evaluations.core.content.stored import identity
 from evaluations.core.limits import MAX_NESTING, MAX_TURNS
-from evaluations.core.tables import Source, read_cases, read_study_tables
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.study import read_cases, read_study_tables
 from tests import agents
 from tests.agents import ANSWER, FORECAST, MARKER, POLICY, QUESTION, THOUGHT
 from tests.evaluations.core.tables.files import lines, problem, text

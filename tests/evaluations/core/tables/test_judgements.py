@@ -3,8 +3,9 @@ from collections import Counter
 
 import pytest
 
+from evaluations.core.reading.source import Source
 from evaluations.core.records import Score, Vote
-from evaluations.core.tables import Source, read_judgements
+from evaluations.core.tables.judgements import read_judgements
 from tests.evaluations.core.tables.files import problem, problems, text
 from tests.public_data import data_set
 

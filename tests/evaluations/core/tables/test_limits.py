@@ -6,7 +6,9 @@ import pytest
 
 from evaluations.core import limits
 from evaluations.core.errors import Refused
-from evaluations.core.tables import Source, read_cases, read_table
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.reading import read_table
+from evaluations.core.tables.study import read_cases
 from tests.evaluations.core.tables.files import lines, problem, text, workbook
 
 ENTRIES = [{"case_id": str(number), "prompt": f"Why {number}?"} for number in range(100)]

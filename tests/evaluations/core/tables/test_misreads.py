@@ -2,7 +2,9 @@
 
 import pytest
 
-from evaluations.core.tables import read_judgements, read_study_tables, read_table
+from evaluations.core.tables.judgements import read_judgements
+from evaluations.core.tables.reading import read_table
+from evaluations.core.tables.study import read_study_tables
 from tests.evaluations.core.tables.files import problem, text
 
 

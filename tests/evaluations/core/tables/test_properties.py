@@ -6,14 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaluations.core.errors import Refused
-from evaluations.core.tables import (
-    Source,
-    csv_lines,
-    read_cases,
-    read_judgements,
-    read_study_tables,
-    read_table,
-)
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.judgements import read_judgements
+from evaluations.core.tables.reading import read_table
+from evaluations.core.tables.study import read_cases, read_study_tables
+from evaluations.core.tables.writing import csv_lines
 from tests.evaluations.core.tables import test_tools as tools
 from tests.evaluations.core.tables.files import lines, text, workbook
 

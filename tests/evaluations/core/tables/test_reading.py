@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from evaluations.core.tables import Source, read_judgements, read_table
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.judgements import read_judgements
+from evaluations.core.tables.reading import read_table
 from tests.evaluations.core.tables.files import lines, problem, problems, text
 
 CLEAN = 'case_id,system,rater,dimension,value\n"A, 1",café,José,depth,2.5\nB,café,Zoë,depth,0\n'

@@ -6,7 +6,8 @@ import json
 
 import pytest
 
-from evaluations.core.tables import Source, read_study_tables
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.study import read_study_tables
 from tests.evaluations.core.tables.files import lines, problem, problems, text
 from tests.evaluations.core.tables.test_tools import header, read, reply, request, result, sample, triples
 from tests.public_data import data_set

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from evaluations.core.records import CaseRow, OutputRow
-from evaluations.core.tables import guess_columns, read_cases, read_study_tables
+from evaluations.core.tables.study import guess_columns, read_cases, read_study_tables
 from tests.evaluations.core.tables.files import lines, problem, problems, text
 
 CASES = text("case_id,prompt\nTC-001,Why?\nTC-002,How?\n", "cases.csv")

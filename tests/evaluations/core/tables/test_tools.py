@@ -5,7 +5,8 @@ from collections import Counter
 
 import pytest
 
-from evaluations.core.tables import Source, read_cases, read_study_tables
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.study import read_cases, read_study_tables
 from tests.evaluations.core.tables.files import lines, problem, problems, text
 from tests.public_data import data_set
 

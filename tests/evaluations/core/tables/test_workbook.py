@@ -1,6 +1,8 @@
 from datetime import date
 
-from evaluations.core.tables import Source, read_study_tables, read_table
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.reading import read_table
+from evaluations.core.tables.study import read_study_tables
 from tests.evaluations.core.tables.files import problem, workbook
 
 CASES = [["case_id", "prompt"], [1, "Why?"]]

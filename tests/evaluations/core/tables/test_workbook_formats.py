@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 from evaluations.core import limits
-from evaluations.core.tables import Source, read_judgements, read_study_tables, read_table
+from evaluations.core.reading.source import Source
+from evaluations.core.tables.judgements import read_judgements
+from evaluations.core.tables.reading import read_table
+from evaluations.core.tables.study import read_study_tables
 from tests.evaluations.core.tables.files import problem, workbook
 
 

@@ -4,7 +4,8 @@ from itertools import count, islice
 
 import pytest
 
-from evaluations.core.tables import csv_lines, read_table
+from evaluations.core.tables.reading import read_table
+from evaluations.core.tables.writing import csv_lines
 from tests.evaluations.core.tables.files import text
 
 

@@ -10,10 +10,11 @@ from evaluations.analysis.closing import close
 from evaluations.analysis.exports import export_blocks
 from evaluations.analysis.results import results_of
 from evaluations.core.content.parts import plain_text
+from evaluations.core.reading.source import Source
 from evaluations.core.results.of_tables import table_comparison
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.rubrics.sets import as_sent, joined
-from evaluations.core.tables import Source, read_judgements
+from evaluations.core.tables.judgements import read_judgements
 from evaluations.models import Adjudication, Rating, RubricVersion
 from evaluations.rating import work
 from evaluations.rubrics import store_rubric

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 import pytest
 
 from evaluations.core.errors import Refused
-from evaluations.core.tables import Source
+from evaluations.core.reading.source import Source
 from runs.generation.traces.comparing import compare_traces, marked_words
 from runs.generation.traces.reading import read_trace
 

@@ -6,8 +6,9 @@ from markdown_it import MarkdownIt
 from evaluations.analysis.closing import close
 from evaluations.analysis.results import results_json
 from evaluations.core.errors import Refused
+from evaluations.core.reading.source import Source
 from evaluations.core.records import OutputRow
-from evaluations.core.tables import Source, read_cases
+from evaluations.core.tables.study import read_cases
 from evaluations.models import Study
 from evaluations.protocol import amendments
 from evaluations.protocol.seats import rename
