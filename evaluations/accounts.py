@@ -3,6 +3,7 @@
 import hashlib
 import secrets
 import unicodedata
+from collections.abc import Callable
 from datetime import timedelta
 from urllib.parse import urlsplit
 
@@ -14,9 +15,11 @@ from django.urls import reverse
 from django.utils import timezone
 
 from .core.errors import Refused
+from .core.limits import is_printable
 from .models import Credential, Person
 
 LINK_LIFETIME = timedelta(days=7)
+OWNER_MANAGES = "Only the installation's owner manages people."
 
 
 def hashed(token: str) -> str:
@@ -54,15 +57,20 @@ def owner() -> Person:
     return Person.objects.get_or_create(is_owner=True, defaults=defaults)[0]
 
 
-def clean_name(name: str, what: str, longest: int) -> str:
+def clean_name(name: str, what: str, longest: int, printable: Callable[[str], bool] = is_printable) -> str:
     name = unicodedata.normalize("NFC", name).strip()
-    if len(name) > longest or not name.isprintable():
+    if len(name) > longest or not printable(name):
         raise Refused(f"{what} takes at most {longest} printable characters.")
     return name
 
 
+def _user_name(given: str) -> str:
+    """With no character that cannot be seen, so that no account can pass for another."""
+    return clean_name(given, "A user name", 80, str.isprintable)
+
+
 def find_person(username: str) -> Person | None:
-    return Person.objects.filter(username__iexact=clean_name(username, "A user name", 80)).first()
+    return Person.objects.filter(username__iexact=_user_name(username)).first()
 
 
 def person_named(username: str) -> Person:
@@ -80,7 +88,7 @@ def require_owner(person: Person) -> None:
 @transaction.atomic
 def add_person(username: str, *, by: Person, may_spend: bool = False) -> Person:
     require_owner(by)
-    username = clean_name(username, "A user name", 80)
+    username = _user_name(username)
     if not username:
         raise Refused("Give the person a user name.")
     if find_person(username):

@@ -58,3 +58,8 @@ def megabytes(size: int) -> str:
 def is_storable(text: str) -> bool:
     """PostgreSQL takes no NUL, and UTF-8 cannot carry half of a surrogate pair."""
     return not re.search("[\x00\ud800-\udfff]", text)
+
+
+def is_printable(text: str) -> bool:
+    """To Python, neither Japanese's wide space nor the joiners of Persian and Indic spelling are."""
+    return re.sub("[\u3000\u200c\u200d]", "", text).isprintable()

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from ..compiled import write
 from ..core.errors import Conflict, Refused
+from ..core.limits import is_printable
 from ..core.protocol.chain import event_hash, first_break
 from ..core.protocol.events import LogEvent
 from ..core.wording import listed
@@ -76,7 +77,7 @@ def written_reason(text: str, needed_for: str = "") -> str:
     text = text.strip()
     if needed_for and not text:
         raise Refused(f"Give a reason for {needed_for}. It goes into the protocol log.")
-    if len(text) > MAX_REASON or not "".join(text.split()).isprintable():
+    if len(text) > MAX_REASON or not is_printable("".join(text.split())):
         raise Refused(f"A reason takes at most {MAX_REASON:,} printable characters.")
     return text
 

@@ -10,6 +10,7 @@ from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, WithJsonSchema
 
+from ..limits import is_printable
 from .units import seat_name
 
 LONGEST_TAG, MOST_TAGS = 60, 100
@@ -41,7 +42,7 @@ def joined_tags(tags: Iterable[str] | None) -> str:
 
 def printable(text: str) -> str:
     text = " ".join(normalize("NFC", text).split())
-    if not text.isprintable():
+    if not is_printable(text):
         raise ValueError("holds a character that cannot be printed. Type it again")
     return text
 

@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from evaluations.core.errors import Conflict, Refused, refuse_if
+from evaluations.core.limits import is_printable
 from evaluations.core.stats.drift import summarise_drift
 from evaluations.core.wording import counted, listed
 from evaluations.models import Person
@@ -168,7 +169,7 @@ def add_note(audit: Audit, text: str, *, by: Person) -> None:
     text = text.strip()
     if audit.report is None:
         raise Conflict(f"Audit {audit} has not ended. Add the note when it has.")
-    if not 0 < len(text) <= MAX_NOTE or not "".join(text.split()).isprintable():
+    if not 0 < len(text) <= MAX_NOTE or not is_printable("".join(text.split())):
         raise Refused(f"A note takes from 1 to {MAX_NOTE:,} printable characters.")
     at = audit.notes.create(author=by, text=text).created_at.isoformat()
     path = Path(audit.file) if audit.file else ledger.file_in(settings.AUDIT_DIR, audit.created_at)

@@ -4,9 +4,10 @@ from evaluations.analysis import closing
 from evaluations.analysis.results import results_json
 from evaluations.core.errors import Conflict, Refused
 from evaluations.models import Rating, Reveal
-from evaluations.protocol import lifecycle
+from evaluations.protocol import lifecycle, seats
 from evaluations.protocol.log import broken_at
 from runs.studies.launch import launch
+from runs.studies.team import NamedRater
 from runs.studies.unblinding import unblind
 from tests.builders import answers, finished_study, make_study
 
@@ -85,3 +86,16 @@ def test_nothing_follows_unblinded_or_abandoned(closed, by, step):
     for study in (closed, finished_study()):
         with pytest.raises(Conflict):
             step(study, by=by)
+
+
+def test_a_reason_and_a_raters_name_may_be_written_in_persian_or_japanese(closed, by):
+    reason, name = "دوباره باز می\u200cشود", "山田\u3000太郎"
+    with pytest.raises(Refused, match="printable"):
+        lifecycle.reopen(closed, by=by, reason="Turned \u202eround.")
+    lifecycle.reopen(closed, by=by, reason=reason)
+    assert closed.events.last().data["reason"] == reason
+    with pytest.raises(Refused, match="printable"):
+        seats.rename(closed, "r01", "Two\nlines")
+    seats.rename(closed, "r01", name)
+    assert closed.seats.get(pseudonym="r01").name == name
+    assert NamedRater(name="علی\u200cرضا").name == "علی\u200cرضا"
