@@ -66,3 +66,7 @@ def unfit_cases(rubric: Rubric, suite: Suite, used: Container[str] | None = None
     ]
     reads = f"The rubric reads each case's {listed(map(quoted, rubric.reads_case))} column."
     return " ".join([reads, *causes[:SHOWN_CASES]]) if causes else ""
+
+
+def cases_of(suite: Suite) -> list[CaseRow]:
+    return [case_row(case) for case in suite.cases.all()]

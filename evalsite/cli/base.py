@@ -124,3 +124,7 @@ lower_option = click.option(
     multiple=True,
     help="A dimension on which the lower value wins. Repeat it for more. A study's exports need none.",
 )
+
+
+def interval_cell(low: float | None, high: float | None) -> str | None:
+    return None if low is None else f"{low:.3f} to {high:.3f}"

@@ -2,13 +2,13 @@
 
 import click
 
-from evaluations.analysis.series import Change, Point, Series, caveats_of, studies_of
+from evaluations.analysis.series import Point, Series, caveats_of, studies_of
 from evaluations.core.errors import Refused
 from evaluations.core.wording import listed
 from evaluations.models import READERS, Person, Study
 
 from .acting import acting
-from .base import reply, table
+from .base import interval_cell, reply, table
 
 
 @click.group()
@@ -16,8 +16,10 @@ def series() -> None:
     """Follow the studies that share a baseline."""
 
 
-def _interval(figure: Point | Change | None) -> str | None:
-    return f"{figure.low:.3f} to {figure.high:.3f}" if figure and figure.low is not None else None
+def _row(point: Point) -> list[object]:
+    change = point.change
+    since = [change.difference, interval_cell(change.low, change.high)] if change else [None, None]
+    return [point.slug, point.system, point.difference, interval_cell(point.low, point.high), *since]
 
 
 @series.command()
@@ -36,23 +38,14 @@ def show(by: Person, as_json: bool, name: str) -> None:
     shown, lines = Series(name, studies), list[str]()
     for rounds in shown.stretches():
         points, outcome = [point for round_ in rounds for point in round_.points], rounds[0].results.outcome
-        rows = (
-            [
-                p.slug,
-                p.system,
-                p.difference,
-                _interval(p),
-                p.change and p.change.difference,
-                _interval(p.change),
-            ]
-            for p in points
-        )
         lines += filter(None, [rounds[0].breaks])
         lines.append(
             f"Difference to {rounds[-1].baseline} on {outcome.key}, where {outcome.better} is better:"
         )
         lines += [
-            *table(["study", "system", "difference", "95% interval", "change", "95% interval"], rows),
+            *table(
+                ["study", "system", "difference", "95% interval", "change", "95% interval"], map(_row, points)
+            ),
             "",
         ]
     for sentence, slugs in caveats_of(shown.rounds).items():

@@ -14,7 +14,7 @@ from evaluations.core.stats.phrasing import percent
 from evaluations.core.stats.results import Comparison, DimensionComparison
 from evaluations.core.wording import listed
 
-from .base import note, table
+from .base import interval_cell, note, table
 
 gate_option = click.option(
     "--fail-if-worse",
@@ -30,10 +30,6 @@ def exit_if_worse(comparison: Comparison, margin: float | None) -> None:
         sys.exit(1)
 
 
-def _interval(low: float | None, high: float | None) -> str | None:
-    return None if low is None else f"{low:.3f} to {high:.3f}"
-
-
 def _p_value(p: float | None) -> float | str | None:
     return "< 0.001" if p is not None and p < 0.001 else p
 
@@ -44,7 +40,7 @@ def agreement_lines(agreement: Mapping[str, Any]) -> Iterator[str]:
     yield from table(
         ["dimension", "level", "alpha", "95% interval", "exact", "units", "ratings", "verdict"],
         (
-            [key, a["level"], a["alpha"], _interval(a["low"], a["high"]), *rest(a)]
+            [key, a["level"], a["alpha"], interval_cell(a["low"], a["high"]), *rest(a)]
             for key, a in dimensions.items()
         ),
     )
@@ -66,7 +62,7 @@ def _beyond_the_test(dimensions: Mapping[str, DimensionComparison]) -> Iterator[
             key,
             name,
             own.difference,
-            _interval(own.low, own.high),
+            interval_cell(own.low, own.high),
             _p_value(own.p_adjusted),
             percent(own.saving),
         ]
@@ -103,7 +99,7 @@ def comparison_lines(published: Mapping[str, Any]) -> Iterator[str]:
                 key,
                 f"{pair.b} − {pair.a}",
                 pair.difference,
-                _interval(pair.low, pair.high),
+                interval_cell(pair.low, pair.high),
                 _p_value(pair.p_adjusted),
                 f"{pair.wins}/{pair.ties}/{pair.losses}",
             ]
@@ -122,7 +118,9 @@ def comparison_lines(published: Mapping[str, Any]) -> Iterator[str]:
             yield f"\n{key} was not applicable: {listed(rates, 30)}."
         if len(compared.ranking) > 2:
             yield ""
-            ranks = ([rank.system, rank.score, _interval(rank.low, rank.high)] for rank in compared.ranking)
+            ranks = (
+                [rank.system, rank.score, interval_cell(rank.low, rank.high)] for rank in compared.ranking
+            )
             yield from table([f"ranking on {key}", "strength", "95% interval"], ranks)
     if lean := published.get("position_bias"):
         yield f"\n{lean['sentence']}"

@@ -22,7 +22,7 @@ TAG = "People and tokens"
 
 def _owner(request: Request) -> Person:
     if not (who := person(request)).is_owner:
-        raise PermissionDenied("Only the installation's owner manages people.")
+        raise PermissionDenied(accounts.OWNER_MANAGES)
     return who
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
@@ -26,6 +27,12 @@ def me(request: HttpRequest) -> Person:
     """In a view that needs a sign-in."""
     assert isinstance(request.user, Person)
     return request.user
+
+
+def me_as_owner(request: HttpRequest, otherwise: str) -> Person:
+    if not me(request).is_owner:
+        raise PermissionDenied(otherwise)
+    return me(request)
 
 
 def coordinating(view: View) -> View:

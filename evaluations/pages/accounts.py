@@ -3,7 +3,6 @@
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import SetPasswordForm
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -13,7 +12,7 @@ from .. import accounts
 from ..core.errors import Refused
 from ..models import Credential, Person
 from ..throttle import FAILED_SIGN_INS, count_failed_sign_in, sign_in_blocked
-from .access import me, not_on_reload, posted, step
+from .access import me, me_as_owner, not_on_reload, posted, step
 
 
 def enter(request: HttpRequest, token: str) -> HttpResponse:
@@ -92,9 +91,7 @@ def revoke_token(request: HttpRequest, number: int) -> str:
 
 
 def _owner(request: HttpRequest) -> Person:
-    if not me(request).is_owner:
-        raise PermissionDenied("Only the installation's owner manages people.")
-    return me(request)
+    return me_as_owner(request, accounts.OWNER_MANAGES)
 
 
 @login_required

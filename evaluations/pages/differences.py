@@ -1,7 +1,7 @@
 """One system against another on every outcome, as the results page and the report show it."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..core.rubrics.outcome import Outcome
@@ -83,36 +83,28 @@ class Differences:
     @property
     def notes(self) -> list[str]:
         """How to read the rows, as far as these need it."""
+        return list(self._notes())
+
+    def _notes(self) -> Iterator[str]:
         voted = [row.compared for row in self.rows if row.label.outcome.comparative]
-        counts = (
-            "cases"
-            if not voted
-            else "cases, or votes where raters compared outputs"
-            if self.has_means
-            else "votes"
-        )
-        needed = {
-            f"Wins count {counts}.": True,
-            "For votes, a difference is one system's share minus the other's: 0.2 is 60% against 40%.": any(
-                not each.graded for each in voted
-            ),
-            "For a graded preference, a difference is the mean grade, where 1 is the strongest.": any(
-                each.graded for each in voted
-            ),
-            "“pp” are percentage points: from 40% to 50% is +10 pp.": any(
-                r.compared.share for r in self.rows
-            ),
-            "A difference uses only the cases in which both systems have a value, so it may not match the means.": any(
-                row.leaves_cases_out for row in self.rows
-            ),
-            "A question marked “if asked” counts only the ratings in which it came up.": any(
-                row.label.outcome.conditional for row in self.rows
-            ),
-            "A mean below 0% is shown as 0%, but counts in full in the difference.": any(
-                row.is_cut for row in self.rows
-            ),
-        }
-        return [note for note, applies in needed.items() if applies]
+        if not voted:
+            yield "Wins count cases."
+        elif self.has_means:
+            yield "Wins count cases, or votes where raters compared outputs."
+        else:
+            yield "Wins count votes."
+        if any(not each.graded for each in voted):
+            yield "For votes, a difference is one system's share minus the other's: 0.2 is 60% against 40%."
+        if any(each.graded for each in voted):
+            yield "For a graded preference, a difference is the mean grade, where 1 is the strongest."
+        if any(row.compared.share for row in self.rows):
+            yield "“pp” are percentage points: from 40% to 50% is +10 pp."
+        if any(row.leaves_cases_out for row in self.rows):
+            yield "A difference uses only the cases in which both systems have a value, so it may not match the means."
+        if any(row.label.outcome.conditional for row in self.rows):
+            yield "A question marked “if asked” counts only the ratings in which it came up."
+        if any(row.is_cut for row in self.rows):
+            yield "A mean below 0% is shown as 0%, but counts in full in the difference."
 
     @property
     def summary(self) -> str:

@@ -12,7 +12,6 @@ from operator import attrgetter
 
 from django.db.models import Q
 
-from ..accounts import clean_name
 from ..core.canonical import Keyed
 from ..core.errors import Refused
 from ..core.limits import is_storable
@@ -34,7 +33,7 @@ from .lifecycle import reopen
 from .log import holding, record, written_reason
 from .looks import call_for_look
 from .queues import Holding, give, holders_by_case, holding_plan, holdings_of, release, up_to
-from .seats import seat_named, take_out
+from .seats import rater_name, seat_named, take_out
 from .tags import in_words, known_tags, set_tags
 
 # In one step. It cannot be undone, so a slip of the finger must not plan thousands.
@@ -43,7 +42,7 @@ MOST_MORE_RATINGS = 20
 
 def add_rater(study: Study, *, by: Person, name: str = "", tags: Sequence[str] = ()) -> Seat:
     """A new seat takes over cases that others have not begun, until the loads are even in each of its groups."""
-    name, tags = clean_name(name, "A rater's name", 200), known_tags(study, tags, needed=True)
+    name, tags = rater_name(name), known_tags(study, tags, needed=True)
     with holding_plan(study, to="take another rater") as plan:
         others = {other: plan[other] for other in study.seats.filter(retired=False)}
         seat = _new_seat(study, tags, by, name)

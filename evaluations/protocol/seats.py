@@ -59,6 +59,10 @@ def seat_holder(token: str, slug: str = "") -> Seat | None:
     return next((seat for seat in seats_held(token) if slug in ("", seat.study.slug)), None)
 
 
+def rater_name(given: str) -> str:
+    return clean_name(given, "A rater's name", 200)
+
+
 def seat_named(study: Study, rater: str) -> Seat:
     seats = {seat.pseudonym: seat for seat in study.seats.all()}
     if rater not in seats:
@@ -81,7 +85,7 @@ def hand_out(seat: Seat) -> Invitation:
 
 def seats_for(study: Study, names: Sequence[str]) -> list[Seat]:
     """For each name, the free seat that was made for that person, or else the next that is for anyone."""
-    names, free = [clean_name(name, "A rater's name", 200) for name in names], list(free_seats(study))
+    names, free = [rater_name(name) for name in names], list(free_seats(study))
     reserved = {folded(seat.name): seat for seat in free if seat.name and seat.tags is not None}
     unclaimed = [seat for seat in free if not seat.name or seat.tags is None]
     strangers = [name for name in names if folded(name) not in reserved]
@@ -192,7 +196,7 @@ def rename(study: Study, rater: str, name: str) -> None:
     seat = seat_named(study, rater)
     if seat.from_crowd:
         raise Refused(f"{rater} is known by their participant id, which cannot be changed.")
-    Seat.objects.filter(pk=seat.pk).update(name=clean_name(name, "A rater's name", 200))
+    Seat.objects.filter(pk=seat.pk).update(name=rater_name(name))
 
 
 def touch(seat: Seat, *, newly_done: int = 0) -> None:

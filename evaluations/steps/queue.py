@@ -58,10 +58,10 @@ def queue() -> Queue:
 
 def perform_later(step: Step[Result], *, by: Person) -> StepJob:
     """A study takes one change at a time."""
-    changes = isinstance(step, StudyStep) and not isinstance(step, Computation)
-    other = queue().latest(step.study) if isinstance(step, StudyStep) and changes else None
-    if other and other.busy:
-        raise Conflict(f"“{other.step.title}” is still under way. Wait for it to end.", code="busy")
+    if isinstance(step, StudyStep) and not isinstance(step, Computation):
+        other = queue().latest(step.study)
+        if other and other.busy:
+            raise Conflict(f"“{other.step.title}” is still under way. Wait for it to end.", code="busy")
     return queue().start(step, by)
 
 

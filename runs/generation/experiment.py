@@ -19,12 +19,13 @@ from evaluations.core.records import CaseRow
 from evaluations.core.tables.names import FACTS
 from evaluations.core.tables.writing import csv_lines
 from evaluations.models import Person
+from evaluations.suites import cases_of
 
 from ..exposure import expose
 from ..models import Call, Run
 from ..systems.files import system_yaml
 from . import summary_script
-from .lifecycle import cases_of, recipe
+from .lifecycle import recipe
 from .traces.reading import as_file
 
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\.|$)")

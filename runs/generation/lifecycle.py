@@ -15,7 +15,7 @@ from evaluations.core.records import CaseRow
 from evaluations.core.wording import listed
 from evaluations.models import BLIND, Person, Suite
 from evaluations.protocol.log import lock_in_order
-from evaluations.suites import case_row
+from evaluations.suites import cases_of
 
 from ..exposure import blind_to, expose, has_seen_all, remember_texts
 from ..jobs import batches
@@ -44,10 +44,6 @@ def run_named(key: str, person: Person) -> Run:
 def recipe(run: Run) -> System:
     assert run.system
     return system_of(run.system)
-
-
-def cases_of(suite: Suite) -> list[CaseRow]:
-    return [case_row(case) for case in suite.cases.all()]
 
 
 def check_run(

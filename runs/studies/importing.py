@@ -18,7 +18,7 @@ from evaluations.core.tables.media import MediaColumns
 from evaluations.core.tables.study import StudyTables, read_study_tables
 from evaluations.models import BLIND, Person, Study, Suite
 from evaluations.steps.attachments import Attachments
-from evaluations.suites import case_row, store_suite
+from evaluations.suites import cases_of, store_suite
 
 from ..exposure import expose, lock_with, tie_to_cleaned
 from ..models import Output, Run
@@ -95,7 +95,7 @@ class Upload:
         if not self.outputs:
             raise Refused("Choose the file that holds the outputs.")
         stage(FILES)
-        earlier = [case_row(case) for case in self.earlier.cases.all()] if self.earlier else []
+        earlier = cases_of(self.earlier) if self.earlier else []
         return read_study_tables(
             self.cases,
             self.outputs,

@@ -16,7 +16,7 @@ from evaluations.core.wording import listed
 from evaluations.media import keep
 from evaluations.models import BLIND, Person, Study
 from evaluations.protocol.members import coordinators, share
-from evaluations.suites import case_row
+from evaluations.suites import cases_of
 
 from ..exposure import blind_to, expose, log_earlier_exposures, logging_with
 from ..models import Declaration, Run, Setup
@@ -89,7 +89,7 @@ class Repetition:
 
     @cached_property
     def _cases(self) -> list[CaseRow]:
-        return [case_row(case) for case in self.source.suite.cases.all()]
+        return cases_of(self.source.suite)
 
     def read(self, files: list[Source], columns: Mapping[str, str]) -> list[OutputRow]:
         """The files' outputs, but for the baseline's."""

@@ -121,18 +121,8 @@ class StudySettings(SharedSettings):
         if self.route_by or self.team:
             yield from self._unfit_team()
         # With `route_by`, it is each tag that needs enough raters, which takes the cases to tell.
-        if not self.route_by and self.seats < self.ratings_per_output:
-            cause = (
-                f"{self.seats} cannot give each output {self.ratings_per_output} ratings, since nobody "
-                "rates an output twice. Have more raters, or fewer ratings per output."
-            )
-            yield Misfit("raters", "Raters", cause)
-        elif not self.route_by and self.seats < self.fewest_raters:
-            cause = (
-                f"{self.seats} cannot give the cases of the overlap {self.fewest_raters} ratings, since nobody "
-                f"rates an output twice. Have {self.fewest_raters} raters or more, or an overlap of 0."
-            )
-            yield Misfit("raters", "Raters", cause)
+        if not self.route_by:
+            yield from self._too_few_seats()
         design = self.design_with(rubric)
         if cause := design_problem(rubric, design):
             yield Misfit("design", "Design", f"this rubric {cause}")
@@ -147,6 +137,23 @@ class StudySettings(SharedSettings):
             described = self.guesses.descriptions
             if set(described) != set(systems) or len(set(described.values())) < len(described):
                 yield Misfit("guesses", "Guessing", f"give each of {names} a description of its own.")
+        yield from self._unfit_items(rubric, design)
+
+    def _too_few_seats(self) -> Iterator[Misfit]:
+        if self.seats < self.ratings_per_output:
+            cause = (
+                f"{self.seats} cannot give each output {self.ratings_per_output} ratings, since nobody "
+                "rates an output twice. Have more raters, or fewer ratings per output."
+            )
+            yield Misfit("raters", "Raters", cause)
+        elif self.seats < self.fewest_raters:
+            cause = (
+                f"{self.seats} cannot give the cases of the overlap {self.fewest_raters} ratings, since nobody "
+                f"rates an output twice. Have {self.fewest_raters} raters or more, or an overlap of 0."
+            )
+            yield Misfit("raters", "Raters", cause)
+
+    def _unfit_items(self, rubric: Rubric, design: DesignName) -> Iterator[Misfit]:
         for key, label, items in self.reference_items:
             for number, item in enumerate(items, 1):
                 if cause := _unfit_outputs(item, design, rubric):

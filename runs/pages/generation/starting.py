@@ -18,9 +18,9 @@ from evaluations.core.wording import counted
 from evaluations.models import Suite
 from evaluations.pages.access import form_page, me
 from evaluations.steps.attachments import as_source
-from evaluations.suites import store_suite
+from evaluations.suites import cases_of, store_suite
 
-from ...generation.lifecycle import cases_of, check_run, queue_run
+from ...generation.lifecycle import check_run, queue_run
 from ...jobs.batches import under_way
 from ...models import Run, SystemVersion
 from ...providers.environment import configured

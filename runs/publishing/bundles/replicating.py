@@ -25,10 +25,10 @@ from evaluations.core.wording import counted, listed
 from evaluations.models import Person, Study, Suite
 from evaluations.protocol.log import record
 from evaluations.rubrics import store_rubric
-from evaluations.suites import store_suite
+from evaluations.suites import cases_of, store_suite
 
 from ...exposure import expose, tie_to_cleaned
-from ...generation.lifecycle import cases_of, check_run, start_run
+from ...generation.lifecycle import check_run, start_run
 from ...jobs.batches import Spending
 from ...models import Declaration, Original, Output, Run
 from ...studies.drafts import create_draft, free_slug
