@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from evaluations.core.errors import Refused
 from evaluations.core.reading.source import Source
+from evaluations.core.records import Level
 from evaluations.core.tables.judgements import read_judgements
 from evaluations.core.tables.reading import read_table
 from evaluations.core.tables.study import read_study_tables
@@ -46,7 +47,7 @@ def with_columns(sources: list[Source], columns: dict[str, str]) -> list[tuple[S
 @click.option("--outputs", type=PATH, metavar="FILE", help="The table of outputs, for length bias.")
 @click.option("--cases", type=PATH, metavar="FILE", help="The table of cases, if --outputs has no prompts.")
 @click.option("--range", "bounds", type=(float, float), metavar="LOW HIGH", help="Default: what people used.")
-@click.option("--level", type=click.Choice(["nominal", "ordinal", "interval", "ratio"]))
+@click.option("--level", type=click.Choice(get_args(Level)))
 @click.option("--baseline", metavar="SYSTEM")
 @click.option("--primary", metavar="KEY", help="The dimension that the closing sentence is about.")
 @lower_option

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.files import File
 
 from evaluations.core.errors import Refused
-from evaluations.core.reading.decoding import find_encoding
+from evaluations.core.reading.decoding import decoded
 from evaluations.core.reading.source import Source
 from evaluations.core.wording import counted
 from evaluations.models import Person, Study
@@ -79,7 +79,7 @@ def declare(
     given = dict(entry.split("=", 1) for entry in facts)
     for fact, path in (entry.split("=", 1) for entry in files):
         source = Source.from_path(Path(path))
-        given[fact] = source.data.decode(find_encoding(source.data, source.name)[0]).lstrip("\ufeff")
+        given[fact] = decoded(source.data, source.name)
     step = Declare(study=study, system=system, facts=given)
     declared = take(step, by)
     reply(as_json, {"systems": declared.systems, "facts": sorted(given)}, step.sentence(declared))

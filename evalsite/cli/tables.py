@@ -1,6 +1,7 @@
 """Commands that work on a table of ratings or preferences, with no database."""
 
 from pathlib import Path
+from typing import get_args
 
 import click
 
@@ -29,7 +30,7 @@ def _read(
 @click.argument("file", type=PATH)
 @click.option(
     "--level",
-    type=click.Choice(["nominal", "ordinal", "interval", "ratio"]),
+    type=click.Choice(get_args(Level)),
     help="How values differ. Default: the file's level column, or else ordinal.",
 )
 @click.option(

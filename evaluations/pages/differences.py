@@ -157,7 +157,7 @@ def _is_label(outcome: Outcome, rubric: Rubric) -> bool:
 
 def _scales(rubric: Rubric) -> dict[str, str]:
     """Outcomes that are counted alike are drawn to one scale."""
-    summed = {question.key: TOTAL for question in rubric.asked if question.adds_to_total}
+    summed = dict.fromkeys(rubric.summed, TOTAL)
     return {
         key: "%"
         if each.in_percent or each.comparative

@@ -44,7 +44,7 @@ def outcome_name(rubric: Rubric, outcome: Outcome) -> str:
 def distinct_rows(rubric: Rubric, primary: str) -> dict[str, OutcomeRow]:
     """Without a total that repeats its only question. If that total decides, the question's row takes its place."""
     rows = outcome_rows(rubric)
-    summed = [rows[question.key] for question in rubric.asked if question.adds_to_total]
+    summed = [rows[key] for key in rubric.summed]
     # A mean that is cut is not the total's.
     if len(summed) == 1 and not summed[0].outcome.mean_within:
         del rows[TOTAL]

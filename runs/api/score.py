@@ -91,8 +91,7 @@ class SealedScore(Reply):
 
 
 def _sealed(score: JudgeScore) -> Response:
-    asked = score.judge.rubric_version.rubric.asked
-    summed = [score.metrics[q.key] for q in asked if q.adds_to_total and q.key in score.metrics]
+    summed = [score.metrics[key] for key in score.judge.rubric_version.rubric.summed if key in score.metrics]
     reply = SealedScore(
         id=score.key,
         composite=score.composite,

@@ -193,7 +193,7 @@ def _sums(rows: Iterable[Score], rubric: Rubric) -> Iterator[Score]:
         for whole in outcomes
         if whole.sums_parts
     }
-    parts[TOTAL] = [question.key for question in rubric.asked if question.adds_to_total]
+    parts[TOTAL] = rubric.summed
     outputs: dict[tuple[str, str, str, str], dict[str, float]] = defaultdict(dict)
     for row in rows:
         outputs[row[:4]][row.dimension] = row.value

@@ -10,6 +10,7 @@ from evaluations.models import Person, State
 from ..exposure import blind_to, roughly
 from ..jobs import batches
 from ..models import Judging
+from ..providers.replies import unquoted
 from .access import why_hidden_from
 from .targets import exposes
 
@@ -46,11 +47,6 @@ class JudgingStatus(BaseModel, defer_build=True):
     hidden: str = Field(description="Why its scores are not shown, where they are not.")
 
 
-def _unquoted(cause: str) -> str:
-    """Without the provider's own words, which may quote the text."""
-    return cause.partition(" It said ")[0]
-
-
 def status_of(judging: Judging, reader: Person) -> JudgingStatus:
     batch = judging.batch
     now = batches.progress(batch)
@@ -59,8 +55,8 @@ def status_of(judging: Judging, reader: Person) -> JudgingStatus:
     # Even an abandoned study's replies name no system.
     if exposes(judging.target) or (judging.run and judging.run.setups.filter(study__state=State.ABANDONED)):
         name = str(judging.run)
-        now = replace(now, stopped=_unquoted(now.stopped))
-        causes = [(_unquoted(cause), count) for cause, count in causes]
+        now = replace(now, stopped=unquoted(now.stopped))
+        causes = [(unquoted(cause), count) for cause, count in causes]
     sent, received = batch.input_tokens, batch.output_tokens
     if judging.run and reader != judging.author and blind_to(reader, [judging.run]):
         sent, received = roughly(sent), roughly(received)

@@ -172,6 +172,11 @@ def failure(provider: Provider, body: Mapping[str, Any], exchange: Exchange, rep
     return Failure(kind, f"{who} {cause}. {quote}", wait)
 
 
+def unquoted(message: str) -> str:
+    """A failure's message without the provider's own words, which may quote the text."""
+    return message.partition(" It said ")[0]
+
+
 def _retry_after(headers: Mapping[str, str]) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         if re.fullmatch(r"\d{1,12}(\.\d+)?", headers.get(name, "")):

@@ -7,7 +7,7 @@ from typing import Any
 
 from evaluations.core import limits
 from evaluations.core.errors import Refused, refuse_if
-from evaluations.core.reading.decoding import find_encoding
+from evaluations.core.reading.decoding import decoded
 from evaluations.core.reading.documents import EditableDumper, dump_yaml, load_yaml, validated
 from evaluations.core.reading.source import Source
 
@@ -49,9 +49,8 @@ def _attached(files: dict[Any, Any], opener: Opener, where: str) -> dict[Any, An
                 raise Refused(f"{where}, files: together they pass the limit of 1 MB. Attach extracts.")
             if file.data.startswith((b"%PDF", b"PK\x03\x04")):
                 raise Refused(f"{file.name}: only text can be attached. Save it as plain text or Markdown.")
-            text = file.data.decode(find_encoding(file.data, file.name)[0])
             # A checkout on Windows must give the same hash.
-            attached[name] = {"text": re.sub(r"\r\n?", "\n", text.lstrip("\ufeff"))}
+            attached[name] = {"text": re.sub(r"\r\n?", "\n", decoded(file.data, file.name))}
     return attached
 
 

@@ -36,6 +36,11 @@ _ODD = re.compile(
 )
 
 
+def decoded(data: bytes, name: str) -> str:
+    """A small text file, without its byte order mark."""
+    return data.decode(find_encoding(data, name)[0]).lstrip("\ufeff")
+
+
 def find_encoding(data: bytes, name: str) -> tuple[str, list[str]]:
     """An encoding in which all of `data` decodes, and a note where it had to be guessed."""
     for start, kind in _NOT_TEXT.items():

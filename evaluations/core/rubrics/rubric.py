@@ -192,11 +192,16 @@ class Rubric(Stored):
         bound, places = self.about(example.subject), range(len(example.contents))
         return {*bound.names, *(prefix(place) + key for place in places for key in bound.of_each.names)}
 
+    @property
+    def summed(self) -> list[str]:
+        """The keys of the questions that add up to the total."""
+        return [question.key for question in self.asked if question.adds_to_total]
+
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
         """The total first, if there is one, then each question's."""
         outcomes = {outcome.key: outcome for question in self.asked for outcome in question.all_outcomes()}
-        summed = [outcomes[question.key] for question in self.asked if question.adds_to_total]
+        summed = [outcomes[key] for key in self.summed]
         if not summed:
             return outcomes
         level: Level = "interval" if all(outcome.level == "interval" for outcome in summed) else "ordinal"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ...core.errors import SHOWN_PROBLEMS, Refused, refuse_if
-from ...core.reading.decoding import find_encoding
+from ...core.reading.decoding import decoded
 from ...core.reading.documents import load_yaml, validated
 from ...core.rubrics.checks import (
     checked_rubric,
@@ -123,7 +123,7 @@ class Editing:
 
     def upload(self, name: str, data: bytes) -> None:
         """Even YAML with mistakes is shown, so that it can be mended here."""
-        text = data.decode(find_encoding(data, name)[0]).lstrip("\ufeff")
+        text = decoded(data, name)
         if "\x00" in text:
             raise Refused(f"{name}: this is not a text file. Choose a rubric in YAML.")
         self.form, self.examples, self.text = None, None, text

@@ -15,6 +15,7 @@ from ...jobs.lease import Lease
 from ...models import Job, JudgeScore, Replay
 from ...providers.calls import CallFailed, Request
 from ...providers.parameters import Parameters
+from ...providers.replies import unquoted
 from ..asking import Asker, NoUsableAnswer, obtain, scored, with_task
 from ..prompt import Prompt, Task
 from ..seal import Seal, rubric_label
@@ -84,8 +85,7 @@ def _replayed(lease: Lease, score: JudgeScore, twice: bool) -> Row:
             return replace(row, error=f"The second replay failed. {error}")
         if isinstance(error, CallFailed):
             failure = FAILURES.get(error.kind, "call failed")
-            # A provider's own words may quote the text.
-            cause = str(error) if error.kind in FAILURES else str(error).partition(" It said ")[0]
+            cause = str(error) if error.kind in FAILURES else unquoted(str(error))
             if error.kind in ("key", "quota", "unreachable"):
                 lease.give_up_provider(cause)
             return replace(row, failure=failure, error=cause)

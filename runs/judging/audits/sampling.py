@@ -92,7 +92,7 @@ def _lack(rubric: Rubric | None, composite: float | None, metrics: Mapping[str, 
     """No metric is required where the sealed rubric is gone: that is for the audit to find, not to skip."""
     if composite is None:
         return "" if rubric and audited_by_answers(rubric) else "no_composite"
-    summed = [question.key for question in rubric.asked if question.adds_to_total] if rubric else []
+    summed = rubric.summed if rubric else []
     return "incomplete" if any(metrics.get(key) is None for key in summed) else ""
 
 
