@@ -16,7 +16,7 @@ from evalsite.database import start_django
 
 
 def _die_there(execute: Any, sql: str, *more: Any) -> Any:
-    if re.match(rf'INSERT INTO "?{sys.argv[1]}\b', sql):
+    if re.match(rf'INSERT (OR FAIL )?INTO "?{sys.argv[1]}\b', sql):
         os.kill(os.getpid(), signal.SIGKILL)
     return execute(sql, *more)
 

@@ -4,14 +4,21 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import chain, groupby, islice
 from typing import Any
 
 from django.db import connection, transaction
+from django.db.backends.utils import CursorWrapper
 from django.db.models import JSONField, Model, QuerySet, TextField
 from django.db.models.functions import Cast
 
 WORTH_ANALYSING = 5000
-CACHE_KILOBYTES = 64_000
+CACHE_KILOBYTES, MOST_PARAMETERS = 64_000, 999
+_FAST_COMPRESSION = (
+    "SELECT set_config(name, 'lz4', true) FROM pg_settings "
+    "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+)
+"""For this transaction, where PostgreSQL has it. Its usual method takes most of the time of storing long texts."""
 
 
 @contextmanager
@@ -56,15 +63,24 @@ def insert(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any
     target = f"{table} ({', '.join(columns)})"
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         if connection.vendor != "postgresql":
-            places = ", ".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {target} VALUES ({places})", completed())  # type: ignore[arg-type]
+            _insert_on_sqlite(cursor, target, len(columns), chain.from_iterable(completed()))
             return
+        cursor.execute(_FAST_COMPRESSION)
         with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for values in completed():
                 copy.write_row(values)
         if cursor.rowcount >= WORTH_ANALYSING:
             # Until autovacuum comes by, the planner would take the table for as small as it was.
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+
+
+def _insert_on_sqlite(cursor: CursorWrapper, target: str, width: int, values: Iterator[Any]) -> None:
+    """Many rows to a statement. With OR FAIL, SQLite keeps no journal for each: the transaction undoes them."""
+    row = f"({', '.join(['%s'] * width)})"
+    batches = iter(lambda: list(islice(values, MOST_PARAMETERS // width * width)), [])
+    for size, alike in groupby(batches, len):
+        rows = ", ".join([row] * (size // width))
+        cursor.executemany(f"INSERT OR FAIL INTO {target} VALUES {rows}", alike)  # type: ignore[arg-type]
 
 
 def unparsed(*names: str) -> list[Cast]:

@@ -19,10 +19,11 @@ _SEQUENCES = frozenset([list, tuple])
 
 
 def _without_floats(value: Any) -> Any:
+    """What has none is not copied: a plan may hold a million pairs."""
     if isinstance(value, dict):
-        return {str(k): item if type(item) in _PLAIN else _without_floats(item) for k, item in value.items()}
+        copy = {str(k): item if type(item) in _PLAIN else _without_floats(item) for k, item in value.items()}
+        return value if copy == value else copy
     if isinstance(value, (list, tuple)):
-        # A plan's queues are a million plain pairs, which need no copy.
         items = chain.from_iterable(value) if _SEQUENCES.issuperset(map(type, value)) else value
         return value if _PLAIN.issuperset(map(type, items)) else list(map(_without_floats, value))
     return repr(value) if isinstance(value, float) else value

@@ -149,7 +149,7 @@ class Exclusion(models.TextChoices):
 
 
 class Assignment(models.Model):
-    key = models.CharField(max_length=32, unique=True)
+    key = models.CharField(max_length=32)
     seat = models.ForeignKey(Seat, models.CASCADE, related_name="assignments", db_index=False)
     unit = models.ForeignKey(Unit, models.CASCADE, related_name="assignments")
     order = models.CharField(max_length=MOST_ITEMS, default=ALONE)
@@ -164,7 +164,11 @@ class Assignment(models.Model):
     excluded = models.CharField(max_length=12, choices=Exclusion, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["seat", "unit"], name="nobody_rates_a_unit_twice")]
+        constraints = [
+            # With `unique` on the field, PostgreSQL would get a second index, for LIKE.
+            models.UniqueConstraint(fields=["key"], name="assignment_once"),
+            models.UniqueConstraint(fields=["seat", "unit"], name="nobody_rates_a_unit_twice"),
+        ]
         indexes = [
             models.Index(fields=["seat", "revision", "turn"], name="next_assignment"),
             models.Index(fields=["seat"], condition=models.Q(flagged=True), name="flagged_assignment"),

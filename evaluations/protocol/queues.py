@@ -49,24 +49,24 @@ class Holding:
     counts: bool = True
 
 
+def _random_keys() -> Iterator[str]:
+    """Of twelve bytes. To ask the system for each would take longer than making the rest of its row."""
+    while True:
+        yield from secrets.token_bytes(12 * 100).hex(" ", 12).split()
+
+
 def assign(
     queues: Iterable[tuple[Seat, Iterable[Task], int]], units: Mapping[str, int], looks: Mapping[str, int]
 ) -> None:
     """Give each seat its tasks, in the places after the given one. Both maps are by unit."""
+    keys = _random_keys()
 
     def rows() -> Iterator[tuple[object, ...]]:
         for seat, tasks, after in queues:
             look = 0
             for position, (unit, order) in enumerate(tasks, after + 1):
                 look = looks.get(unit, look)  # An attention check goes with the task before it.
-                yield (
-                    secrets.token_hex(12),
-                    seat.pk,
-                    units[unit],
-                    order,
-                    position,
-                    look * TURNS_A_LOOK + position,
-                )
+                yield next(keys), seat.pk, units[unit], order, position, look * TURNS_A_LOOK + position
 
     insert(Assignment, ["key", "seat", "unit", "order", "position", "turn"], rows())
 

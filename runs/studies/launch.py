@@ -61,7 +61,7 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
         if before.passed() or generated != _generated(study):
             study.refresh_from_db()
             draft, plan, document, commitment = _prepared(study, secret, by, on_page)
-        Secret.objects.create(study=study, key=key.hex(), plan=document)
+        insert(Secret, ["study", "key", "plan"], [(study.pk, key.hex(), document)])
         if draft.judging:
             Judging.objects.filter(pk=draft.judging.pk).update(committed=True)
         _seat(draft, plan, copy_out(draft, plan, secret))
@@ -127,7 +127,8 @@ def _prepared(study: Study, secret: Keyed, by: Person, on_page: bool) -> tuple[D
         draft.material = draft.levelled.material(draft.material)
     plan = draft.plan(secret)
     document = canon(_plan_document(draft, plan, tells))
-    return draft, plan, document.decode(), planning.commitment(secret, document)
+    commitment = planning.commitment(secret, document)
+    return draft, plan, document.decode(), commitment
 
 
 def _plan_document(draft: Draft, plan: Plan, tells: list[LabelledTell]) -> format_v1.PlanDocument:
@@ -150,7 +151,7 @@ def _plan_document(draft: Draft, plan: Plan, tells: list[LabelledTell]) -> forma
             case_id: [_planned(slot, output, cells) for slot, output in draft.material.cases[case_id].items()]
             for case_id in plan.units
         },
-        "orders": {seat: format_v1.queue(tasks, draft.options) for seat, tasks in plan.orders.items()},
+        "orders": format_v1.queues(plan.orders, draft.options),
     }
     if cells.of_cases:
         document["panes"] = {case_id: content_hash(cells.case_panes(case_id)) for case_id in plan.units}

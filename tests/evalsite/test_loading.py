@@ -39,3 +39,19 @@ print(queue.find(batch.jobs.get().pk, owner()).step.title)
         [sys.executable, "-c", code], env=Installation(tmp_path / "home").env, text=True
     )
     assert printed.splitlines() == ["[]", "Launching the study"]
+
+
+def test_a_launch_loads_no_reader_of_files_and_nothing_that_reports(tmp_path):
+    code = """
+import sys
+from evalsite.cli import main
+main(["study", "launch", "--help"], standalone_mode=False)
+unneeded = {"evaluations.core.tables.reading", "evaluations.analysis.results", "runs.publishing", "numpy"}
+print(sorted(unneeded & {*sys.modules}))
+import evaluations.core.stats.tells
+print("scipy" in sys.modules)
+"""
+    printed = subprocess.check_output(
+        [sys.executable, "-c", code], env=Installation(tmp_path / "home").env, text=True
+    )
+    assert printed.splitlines()[-2:] == ["[]", "False"]

@@ -1,7 +1,7 @@
 import pytest
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 
-from evaluations.bulk import insert
+from evaluations.bulk import insert, roomy
 from evaluations.models import Case, Suite
 
 AWKWARD = ["tab\there", "line\r\nbreak", "\\N", "\\.", "100% \\ 'quoted' \"é\" 🙂", ""]
@@ -9,10 +9,10 @@ AWKWARD = ["tab\there", "line\r\nbreak", "\\N", "\\.", "100% \\ 'quoted' \"é\" 
 
 def test_rows_come_back_as_given_in_order_and_with_their_defaults(db):
     suite = Suite.objects.create(name="s", version=1)
-    rows = [(suite.pk, f"c{n}", text, {"note": text}) for n, text in enumerate(AWKWARD)]
+    rows = [(suite.pk, f"c{n}", text, {"note": text}) for n, text in enumerate(AWKWARD * 50)]
     insert(Case, ["suite", "case_id", "prompt", "extra"], iter(rows))
     stored = suite.cases.values_list("prompt", "extra", "messages", "domain")
-    assert list(stored) == [(text, {"note": text}, [], "") for text in AWKWARD]
+    assert list(stored) == [(text, {"note": text}, [], "") for text in AWKWARD * 50]
 
 
 def test_a_broken_constraint_stores_no_row(db):
@@ -20,3 +20,14 @@ def test_a_broken_constraint_stores_no_row(db):
     with pytest.raises(IntegrityError), transaction.atomic():
         insert(Case, ["suite", "case_id"], [(suite.pk, "a"), (suite.pk, "b"), (suite.pk, "a")])
     assert not suite.cases.exists()
+
+
+def test_the_larger_cache_is_given_back_though_the_work_fails(db):
+    def size():
+        return connection.vendor == "sqlite" and connection.cursor().execute("PRAGMA cache_size").fetchone()
+
+    usual = size()
+    with pytest.raises(IntegrityError), transaction.atomic(), roomy():
+        assert not usual or size() != usual
+        insert(Case, ["suite"], [(None,)])
+    assert size() == usual

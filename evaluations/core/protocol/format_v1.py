@@ -4,6 +4,7 @@ Nothing here follows a class's fields, so a new field changes no hash until it i
 """
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, NotRequired, TypedDict
 
 from pydantic import BaseModel, JsonValue
@@ -124,3 +125,11 @@ def _setting(value: object) -> object:
 def queue(tasks: Iterable[Task], options: BlindSettings) -> list[tuple[str, bool | Order]]:
     """A set's order is written out. That of one item or a pair is one bit."""
     return [(unit, order if options.design else order == SWAPPED) for unit, order in tasks]
+
+
+def queues(
+    orders: Mapping[str, Iterable[Task]], options: BlindSettings
+) -> dict[str, list[tuple[str, bool | Order]]]:
+    """Each seat's. A task that several seats have is held in memory once."""
+    written = cache(lambda task: queue([task], options)[0])
+    return {seat: list(map(written, tasks)) for seat, tasks in orders.items()}

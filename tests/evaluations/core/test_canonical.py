@@ -24,6 +24,10 @@ def test_canonical_json_sorts_keys_and_has_no_floats_spaces_or_escapes():
     )
 
 
+def test_floats_are_found_in_lists_of_lists():
+    assert canon([("a", True), ["b", 0.5], [[1.0]]]) == b'[["a",true],["b","0.5"],[["1.0"]]]'
+
+
 def test_a_seed_is_keyed_by_the_hash_of_its_digits():
     assert Keyed.from_seed(42)("x") == Keyed(hashlib.sha256(b"42").digest())("x")
 

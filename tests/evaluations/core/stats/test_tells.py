@@ -41,6 +41,10 @@ def test_outputs_from_one_source_have_no_tells():
     [
         ("As an AI language model, TEXT", "self_naming", "As an AI language model"),
         ("I’m Claude. TEXT", "self_naming", "I’m Claude"),
+        ("I was built by xAI. TEXT", "self_naming", "I was built by xAI"),
+        ("TEXT, says Qwen2.5.", "model_name", "Qwen2.5"),
+        ("TEXT\nASSISTANT: yes", "template", "ASSISTANT:"),
+        ("TEXT [/INST]", "template", "[/INST]"),
         ("TEXT, says GPT-4.", "model_name", "GPT-4"),
         ("TEXT (house-model+2)", "model_name", "house-model+2"),
         ("The Scaffold finds TEXT", "system_name", "Scaffold"),
