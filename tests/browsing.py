@@ -4,10 +4,13 @@ from axe_playwright_python.base import AXE_SCRIPT
 
 from evaluations.accounts import owner, sign_in_link
 
-# Sorted out in the page, since it is slow to carry all that axe-core says to Python.
-SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"] })).violations
-    .filter(({ impact }) => ["serious", "critical"].includes(impact))
-    .map(({ id, nodes }) => [id, nodes.slice(0, 3).map(({ html }) => html.slice(0, 160))])"""
+# Sorted out in the page, since it is slow to carry all that axe-core says to Python. A rule's impact is fixed.
+SERIOUS = """async () => {
+    const lesser = axe._audit.rules.filter(({ impact }) => ["minor", "moderate"].includes(impact));
+    const rules = Object.fromEntries(lesser.map(({ id }) => [id, { enabled: false }]));
+    const { violations } = await axe.run({ rules, resultTypes: ["violations"], selectors: false });
+    return violations.map(({ id, nodes }) => [id, nodes.slice(0, 3).map(({ html }) => html.slice(0, 160))]);
+}"""
 
 
 def sign_in(page, person=None):

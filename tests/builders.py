@@ -23,6 +23,7 @@ from runs.studies.importing import import_outputs
 from runs.studies.launch import launch
 from runs.studies.settings import StudySettings
 from runs.studies.unblinding import unblind
+from tests.copying import built_once
 
 RUBRIC = Rubric.model_validate(
     {
@@ -52,6 +53,7 @@ def answers(depth=4, cited=True, weighed=False, fluency=3):
     return {"depth": depth, "evidence": {"cited": cited, "weighed": weighed}, "fluency": fluency}
 
 
+@built_once
 def make_draft(
     *,
     cases=4,
@@ -86,10 +88,16 @@ def make_draft(
     return create_draft(slug, given, store_rubric(rubric, by=by), [run], by=by)
 
 
+@built_once
+def launched_study(**options):
+    study = make_draft(**options)
+    launch(study, by=options.get("by") or owner())
+    return study
+
+
 def make_study(**options):
     """A launched study, and a `Rater` for each seat."""
-    study, by = make_draft(**options), options.get("by") or owner()
-    launch(study, by=by)
+    study, by = launched_study(**options), options.get("by") or owner()
     return study, [Rater(study, invitation) for invitation in invite(study, by=by)]
 
 
@@ -104,6 +112,7 @@ def by_quality(texts):
     )
 
 
+@built_once
 def finished_study(**options):
     study, raters = make_study(**options)
     for rater in raters:

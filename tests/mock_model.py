@@ -10,6 +10,7 @@ a process of its own, pass `**model.env` to `Installation`.
 
 import hashlib
 import json
+import socket
 import sys
 import threading
 import time
@@ -134,6 +135,21 @@ class _Handler(BaseHTTPRequestHandler):
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
+    def __init__(self, *args):
+        self.connections = []
+        super().__init__(*args)
+
+    def process_request(self, request, client_address):
+        self.connections.append(request)
+        super().process_request(request, client_address)
+
+    def server_close(self):
+        """The product keeps its clients, and each of their connections would keep a thread here."""
+        super().server_close()
+        for kept in self.connections:
+            with suppress(OSError):
+                kept.shutdown(socket.SHUT_RDWR)
+
     def handle_error(self, request, client_address):
         """A client that was killed is no error of the mock's."""
         if not isinstance(sys.exception(), OSError):
@@ -168,8 +184,8 @@ class MockModel:
 
 @pytest.fixture
 def model(monkeypatch):
-    monkeypatch.setattr("runs.providers.calls.FIRST_WAIT_SECONDS", 0.01)
-    with MockModel() as mock:
+    with MockModel() as mock, pytest.MonkeyPatch.context() as own:
+        own.setattr("runs.providers.calls.FIRST_WAIT_SECONDS", 0.01)
         for name, value in mock.env.items():
             monkeypatch.setenv(name, value)
         yield mock

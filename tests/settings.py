@@ -18,6 +18,9 @@ os.environ["BLINDEVAL_HOME"] = _home
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 for _name in ("BLINDEVAL_URL", "BLINDEVAL_MEDIA_DIR", "REDIS_URL", "OPENAI_BASE_URL", "OPENAI_API_KEY"):
     os.environ.pop(_name, None)
+# No test speaks to a public host, and each new client of a model would read all the system's certificates.
+os.environ.pop("SSL_CERT_FILE", None)
+os.environ["SSL_CERT_DIR"] = _home
 
 from evalsite.settings import *  # noqa: E402, F403
 from evalsite.settings import DATABASES  # noqa: E402
