@@ -6,6 +6,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from evaluations.accounts import owner
+from tests.copying import _first_study_may_be_a_copy  # noqa: F401
 from tests.database import django_db_setup  # noqa: F401
 from tests.machine import Installation, program
 
@@ -75,16 +76,26 @@ ONE_DATABASE_PATHS = (
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
+    with_a_quick_case = set()
     for item in items:
         stores = item.get_closest_marker("django_db") or DATABASE_FIXTURES.intersection(item.fixturenames)
         # A browser's tests are about the page. What its routes store has tests of its own.
         if stores and "browser" not in item.fixturenames and not item.nodeid.startswith(ONE_DATABASE_PATHS):
             item.add_marker("database")
-        if item.nodeid.startswith(SLOW_PATHS) or SLOW_FIXTURES.intersection(item.fixturenames):
+        function = item.nodeid.partition("[")[0]
+        if function in with_a_quick_case or (any(slowness(item)) and not item.get_closest_marker("quick")):
             item.add_marker("slow")
+        elif stores:
+            with_a_quick_case.add(function)
     yield
     # The longest first, so that no core is left with one at the end.
-    items.sort(key=lambda item: (not item.nodeid.startswith(SLOW_PATHS), not item.get_closest_marker("slow")))
+    items.sort(key=slowness, reverse=True)
+
+
+def slowness(item):
+    """Whether it lies in a slow path, and else whether it needs a slow fixture."""
+    in_path = item.nodeid.startswith(SLOW_PATHS)
+    return in_path, not in_path and not SLOW_FIXTURES.isdisjoint(item.fixturenames)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -152,8 +163,14 @@ def browser():
         "--disable-component-update",
         "--disable-gpu",
     ]
+    # Pages here live for a second, which pays back neither a further process nor the optimising compiler.
+    lean = [
+        "--in-process-gpu",
+        "--disable-site-isolation-trials",
+        "--js-flags=--no-turbofan --single-threaded-gc",
+    ]
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=quiet)
+        chromium = playwright.chromium.launch(executable_path=path, args=quiet + lean)
         yield chromium
         chromium.close()
 

@@ -32,6 +32,7 @@ def size(plan):
     return [plan[name] for name in SIZE]
 
 
+@pytest.mark.slow
 def test_the_cheapest_plan_is_given_in_ratings_and_hours_and_launches_as_advised(by):
     pilot()
     study, advised = draft(), advice(by)

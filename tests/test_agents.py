@@ -156,6 +156,7 @@ def test_the_same_conversation_in_another_shape_is_an_exposure(tmp_path):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_conversations_reach_a_judge_the_results_the_exports_and_a_replication(tmp_path, coordinator, model):  # noqa: F811
     rows = agents.rows(3)
     for row in rows[::2]:

@@ -48,6 +48,7 @@ def rows(text):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_they_go_from_calibration_to_a_verified_bundle_and_its_replication(by, coordinator, model):  # noqa: F811
     references = {"calibration": {"items": [item(BAD)]}, "attention_checks": [item(BAD)]}
     study, raters = make_study(

@@ -157,6 +157,7 @@ def test_results_follow_the_weights_in_the_study_its_export_and_its_bundle(api, 
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_a_judge_is_asked_the_criteria_without_their_points(api, by, model, settings, tmp_path):  # noqa: F811
     settings.AUDIT_DIR = tmp_path
     study, _ = launched(api, by)

@@ -54,6 +54,7 @@ def change(study, **choices):
     drafts.change_draft(study, drafts.settings_of(study).model_copy(update=choices), study.rubric_version)
 
 
+@pytest.mark.slow
 def test_the_estimate_of_a_worked_example_stands_beside_peoples_own_and_verifies(model, by, monkeypatch):  # noqa: F811
     monkeypatch.setattr("evalsite.cli.acting.prepare_database", lambda: None)
     model.answer = as_the_judge
@@ -101,6 +102,7 @@ def test_the_estimate_of_a_worked_example_stands_beside_peoples_own_and_verifies
         {"rubric": side_by_side.BOTH, "design": "side_by_side", "primary": "quality"},
     ],
 )
+@pytest.mark.slow
 def test_pairs_and_sets_are_helped_and_a_withdrawn_case_counts_nowhere(model, by, choices):  # noqa: F811
     rubric = choices["rubric"]
     study = make_draft(
@@ -135,6 +137,7 @@ def test_pairs_and_sets_are_helped_and_a_withdrawn_case_counts_nowhere(model, by
     assert people.checks(study)["critic@1"].primary == study.primary.key
 
 
+@pytest.mark.slow
 def test_a_launch_waits_for_scores_of_the_draft_as_it_is_and_then_fixes_them(model, by):  # noqa: F811
     last = f"Answer {in_committed_order(32)[-1]} "
     model.answer = lambda body: "No." if last in outputs_in(body)[0] else as_the_judge(body)
@@ -190,6 +193,7 @@ def test_a_judges_answers_are_scored_on_the_case_and_the_text_that_it_got(questi
     assert (row.case_id, row.system, row.value) == ("c", "new", value)
 
 
+@pytest.mark.slow
 def test_the_launch_command_spends_no_more_than_it_is_let(model, by, monkeypatch):  # noqa: F811
     monkeypatch.setattr("evalsite.cli.acting.prepare_database", lambda: None)
     monkeypatch.setattr("evalsite.cli.helping_judge._at_a_terminal", lambda: True)

@@ -147,6 +147,7 @@ SAMPLES = {
 }
 
 
+@pytest.mark.quick
 def test_every_kind_has_a_sample_and_its_three_other_files():
     # A text gives no figure, so it makes no study by itself. test_answers.py takes it through one.
     assert SAMPLES.keys() == QUESTION_KINDS.keys() - {"text"}
@@ -161,6 +162,7 @@ def test_no_field_of_a_rubric_is_left_out_of_its_stored_form(part):
     assert sorted(part.stored) == sorted(part.model_fields)
 
 
+@pytest.mark.quick
 def test_a_new_field_at_its_default_changes_no_stored_form():
     class Later(KINDS["scale"]):
         upright: bool = False

@@ -97,6 +97,7 @@ def test_the_plan_says_how_many_cases_a_margin_takes_and_where_it_may_stop():
     ],
     ids=["criteria", "a share", "votes for the worse", "grades", "a ranking"],
 )
+@pytest.mark.slow
 def test_every_kind_of_outcome_stops_and_its_page_and_bundle_agree(
     coordinator, by, keys, choices, margin, last
 ):
@@ -119,6 +120,7 @@ def gate(study):
     return ran.exit_code, ran.stderr
 
 
+@pytest.mark.slow
 def test_a_studys_gate_follows_its_margin():
     def level(**choices):
         return finished_study(

@@ -201,6 +201,7 @@ def test_an_item_cannot_name_a_file_of_another_study(api, tmp_path):  # noqa: F8
     assert refusals[0] == refusals[1] and "not sent with it" in str(refusals[0])
 
 
+@pytest.mark.slow
 def test_rules_level_outputs_and_checks_and_are_committed_and_withheld(by, api, tmp_path):  # noqa: F811
     check = {"prompt": "p", "output": "odd.png", "output_b": "new/0.png", "answers": {"winner": "a"}}
     study = draft(tmp_path, {"odd.png": picture(3, (90, 20))}, attention_checks=[check])

@@ -75,6 +75,7 @@ def test_sets_have_an_overlap_too(by):
     assert failures(bundled(study)) == {}
 
 
+@pytest.mark.slow
 def test_a_study_that_stops_at_its_first_look_has_had_its_overlap(by):
     study, raters = early_study(ratings_per_output=1, overlap=10, raters=3)
     rate_up_to(20, raters)
@@ -108,6 +109,7 @@ def test_raising_the_ratings_brings_the_other_cases_level_with_the_overlap(by):
     assert (again.ratings_per_output, again.overlap) == (2, None)
 
 
+@pytest.mark.slow
 def test_one_rating_needs_a_reason_at_unblinding_unless_the_plan_declared_no_overlap(by):
     unsaid, declared = (make_draft(ratings_per_output=1, **more) for more in ({}, {"overlap": 0}))
     assert any("unblinding needs a reason. Set overlap to 30" in each for each in Draft(unsaid).warnings())
@@ -127,6 +129,7 @@ def test_one_rating_needs_a_reason_at_unblinding_unless_the_plan_declared_no_ove
     assert all(check.ok for check in checks.values()) and "no agreement figure" in checks["protocol"].detail
 
 
+@pytest.mark.slow
 def test_no_overlap_waives_no_gate_that_ratings_could_fail(by):
     raised, twice = (make_study(ratings_per_output=ratings, overlap=0)[0] for ratings in (1, 2))
     amendments.raise_ratings(raised, 2, by=by)
@@ -143,6 +146,7 @@ def test_an_overlap_needs_one_more_rater():
         make_draft(ratings_per_output=1, overlap=2, raters=1)
 
 
+@pytest.mark.slow
 def test_a_sample_is_drawn_by_the_seed_whatever_the_other_cases_lack(by):
     order = in_committed_order(12)
     rows = [

@@ -280,6 +280,7 @@ def test_a_judge_reads_the_panes_where_raters_do_and_an_audit_asks_the_same(tmp_
     assert [*Task("?", ["!"]).as_json()] == ["prompt", "outputs", "messages", "instructions"]
 
 
+@pytest.mark.slow
 def test_a_bundle_proves_the_panes_and_its_replication_shows_the_same(tmp_path, by, coordinator):
     table = rows(secret=lambda case, system: "Never shown")
     study = finish(paned_study(tmp_path, table, cleaning={"remove": ["^Passage ", "^one "]})[0])

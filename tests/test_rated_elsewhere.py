@@ -110,6 +110,7 @@ CRITERIA = {"criteria": "Is right (2 points)\nIs short"}
 @pytest.mark.parametrize(
     ("design", "dimensions"), [("rubric", EACH), ("pairwise", PREFERENCES), ("side_by_side", [ORDER, *EACH])]
 )
+@pytest.mark.slow
 def test_a_studys_own_exports_import_to_the_same_figures(by, coordinator, tmp_path, design, dimensions):
     rubric, chance = Rubric.model_validate({"name": "all", "dimensions": dimensions}), Random(1)
     study, raters = make_study(
@@ -191,6 +192,7 @@ def test_every_surface_says_that_it_was_rated_elsewhere(api, coordinator, client
     assert SAID in client.get(link).text and SAID in client.get(f"{link}/cases").text
 
 
+@pytest.mark.slow
 def test_no_route_of_a_study_fails_on_one_of_a_single_system_with_no_texts(api, coordinator, tmp_path):  # noqa: F811
     imported(tmp_path, QUALTRICS)
     for route in (route for route in url_table() if [*route.pattern.converters] == ["slug"]):
@@ -204,6 +206,7 @@ def test_no_route_of_a_study_fails_on_one_of_a_single_system_with_no_texts(api, 
     assert Study.objects.get(slug="brought").rated_elsewhere
 
 
+@pytest.mark.slow
 def test_it_can_be_judged_cloned_and_deleted(transactional_db, api, model, tmp_path):  # noqa: F811
     study, _ = imported(tmp_path, starred())
     model.answer = lambda body: says({"stars": 4 if "new" in outputs_in(body)[0] else 2})
@@ -253,6 +256,7 @@ def test_an_import_is_an_exposure_in_a_blind_study_of_its_texts(by, tmp_path, ra
     assert blind.slug not in str(made)
 
 
+@pytest.mark.slow
 def test_its_reply_does_not_depend_on_a_blind_study_and_a_refusal_leaves_nothing(api, tmp_path):  # noqa: F811
     def sent(status=201, **keys):
         return api.post(

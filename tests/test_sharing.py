@@ -5,6 +5,7 @@
 import html
 import re
 
+import pytest
 from django.test import Client
 from playwright.sync_api import expect
 
@@ -60,6 +61,7 @@ def test_a_link_works_in_a_fresh_browser_and_dies_when_revoked(page, new_page):
     assert kinds(study) == ["shared", "share_revoked"]
 
 
+@pytest.mark.slow
 def test_a_study_has_one_link_and_only_once_unblinded(api):
     study, raters = make_study(slug="one")
     assert "unblinded" in api.post("/studies/one/share", status=409)["detail"]
@@ -108,6 +110,7 @@ def test_a_link_gives_its_own_images_until_it_is_revoked(api, store, tmp_path):
     assert {Client().get(image).status_code for image in images} == {404}
 
 
+@pytest.mark.slow
 def test_whoever_shares_is_told_of_blind_studies_with_the_same_texts_and_their_logs_say_so(api, by):
     finished_study(slug="done", text=same)
     ours, raters = make_study(slug="ours", text=same)

@@ -261,6 +261,7 @@ def test_two_outputs_can_be_scored_and_given_a_graded_preference(by):
     )
 
 
+@pytest.mark.slow
 def test_an_amended_study_verifies_replicates_and_binds_the_orders(by, coordinator):
     example = reference_item() | {"reasons": {"order": "Plain.", "each.b.quality": "Full."}}
     alone = {"prompt": "P", "output": "O", "answers": {"quality": 3}}

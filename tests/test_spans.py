@@ -134,6 +134,7 @@ def test_translators_spans_give_the_published_penalties(by, coordinator):
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("design", ["rubric", "side_by_side"])
+@pytest.mark.slow
 def test_spans_go_through_a_whole_study(design, by, coordinator, model):  # noqa: F811
     def careless(output):
         return [LEFT_OUT] * 9 if "Answer 1 is =" in output or "Answer 8" in output else faults_in(output)

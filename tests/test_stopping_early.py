@@ -97,6 +97,7 @@ def test_a_seat_meets_a_check_and_all_of_a_looks_cases_before_the_next_look_what
     ],
     ids=["pairwise", "rubric", "side by side"],
 )
+@pytest.mark.slow
 def test_a_clear_winner_stops_the_study_at_the_first_look_and_what_came_before_is_kept(by, options, judge):
     study, (quick, slow) = early_study(**options)
     ahead = rate_up_to(30, [quick], judge)
@@ -132,6 +133,7 @@ def test_a_clear_winner_stops_the_study_at_the_first_look_and_what_came_before_i
     )
 
 
+@pytest.mark.slow
 def test_looks_that_are_due_together_are_each_taken_on_their_own_cases_and_the_last_closes(by):
     study, raters = early_study()
     rate_up_to(50, raters, mixed)
@@ -140,6 +142,7 @@ def test_looks_that_are_due_together_are_each_taken_on_their_own_cases_and_the_l
 
 
 @pytest.mark.database
+@pytest.mark.slow
 def test_a_look_is_taken_once_and_the_next_one_uses_the_revisions_since(by):
     study, raters = early_study()
     rate_up_to(20, raters, mixed)
@@ -226,6 +229,7 @@ def test_work_that_is_handed_on_or_shared_comes_in_the_order_of_the_looks(by):
 
 
 @pytest.mark.database
+@pytest.mark.slow
 def test_reopening_after_a_stop_repairs_its_cases_and_adds_none(by):
     study, (honest, careless) = early_study(attention_checks=[CHECK] * 3)
     rate_up_to(20, [honest])
@@ -244,6 +248,7 @@ def test_reopening_after_a_stop_repairs_its_cases_and_adds_none(by):
     assert (results["stopping"]["reason"], results["stopping"]["ratings_saved"]) == ("winner", 50)
 
 
+@pytest.mark.slow
 def test_closing_by_hand_leaves_a_last_look_at_the_complete_cases(by):
     study, (first, second) = early_study()
     rate_up_to(30, [first], mixed)
@@ -257,6 +262,7 @@ def test_closing_by_hand_leaves_a_last_look_at_the_complete_cases(by):
 
 
 @pytest.mark.database
+@pytest.mark.slow
 def test_a_crowd_fills_the_first_look_first_and_all_get_their_code_and_may_guess_after_the_stop(by, client):
     described = {"sample": 2, "descriptions": {"old": "One way", "new": "Another"}}
     study = make_draft(
@@ -333,6 +339,7 @@ def test_a_look_is_taken_again_if_the_study_is_amended_under_it(by, monkeypatch)
 
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.database
+@pytest.mark.slow
 def test_two_workers_take_one_look_and_each_rating_that_races_the_stop_is_kept_or_refused(by):
     study, raters = early_study()
     before = rate_up_to(20, raters)
@@ -355,6 +362,7 @@ def test_two_workers_take_one_look_and_each_rating_that_races_the_stop_is_kept_o
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_a_study_verifies_after_any_run_of_repairs_between_its_looks_and_after_its_stop(by, seed):
     chance, in_pairs = random.Random(seed), bool(seed % 2)
     choices = full_choices(in_pairs, ("old", "new"))

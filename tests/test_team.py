@@ -74,6 +74,7 @@ def test_a_team_that_cannot_do_the_work_is_refused_with_the_cause(by, tmp_path, 
     assert not Study.objects.exists()
 
 
+@pytest.mark.slow
 def test_a_column_that_came_with_the_outputs_routes_and_is_replicated(by, tmp_path):
     team = "raters: [{name: Ana, tags: de}, {name: Bo, tags: 'de, fr'}, {name: Cy, tags: [Fr]}, Di]\n"
     path = study_file(tmp_path, f"{team}route_by: Language\ndeadline: 2020-01-15", one_table=True)
@@ -95,6 +96,7 @@ def test_a_column_that_came_with_the_outputs_routes_and_is_replicated(by, tmp_pa
     assert again.deadline is None
 
 
+@pytest.mark.slow
 def test_a_repeat_has_the_team_as_repairs_left_it_with_their_links_and_no_deadline(by, tmp_path):
     create_from_path(
         study_file(tmp_path, f"{ANA_AND_BO}baseline: old\ndeadline: 2099-01-01", one_table=True), by
@@ -137,6 +139,7 @@ def test_a_name_gets_the_seat_that_was_made_for_it(by):
 
 
 @pytest.mark.parametrize("design", [{}, {"rubric": PAIRWISE}], ids=["rubric", "pairwise"])
+@pytest.mark.slow
 def test_every_repair_keeps_to_the_tags_and_the_bundle_shows_it_without_a_name(by, design):
     check = {"prompt": "Check?", "output": "Answer 9 of quality 1", "answers": answers()}
     pair = {"output_b": "Answer 9 of quality 0", "answers": {"winner": "a"}} if design else {}
@@ -180,6 +183,7 @@ def test_every_repair_keeps_to_the_tags_and_the_bundle_shows_it_without_a_name(b
     assert not [name for name in exports(study) if b"Marker" in b"".join(export_blocks(study, name))]
 
 
+@pytest.mark.slow
 def test_a_side_by_side_study_with_a_sample_and_an_overlap_stops_early_and_verifies(by):
     options = routed(cases=56, sample=50, ratings_per_output=1, overlap=6, stopping="early", primary="order")
     study, raters = set_study(systems=("old", "new"), **options)

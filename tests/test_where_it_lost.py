@@ -179,6 +179,7 @@ def test_the_filtered_cases_are_a_cases_file(api, coordinator):
 
 
 @pytest.mark.parametrize("pairwise", [False, True])
+@pytest.mark.slow
 def test_a_case_shows_what_a_judge_said_of_it_alone(transactional_db, coordinator, model, pairwise):
     model.answer = like_the_raters
     study = finished_study(cases=2, **({"rubric": PAIRWISE, "design": "pairwise"} if pairwise else {}))

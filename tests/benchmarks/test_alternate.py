@@ -1,3 +1,5 @@
+import pytest
+
 from benchmarks.alternate import report
 from benchmarks.compare import Work, rows
 
@@ -12,6 +14,7 @@ def test_one_slow_run_in_three_does_not_make_a_figure_worse():
     assert not any_worse
 
 
+@pytest.mark.quick
 def test_a_longer_time_a_lower_rate_and_a_first_error_are_worse():
     after = USUAL | {"export": 3.0, "sqlite rate": 1.0, "postgres rate": 4.0, "sqlite errors": 1}
     table, any_worse = report(WORK, [USUAL], [after])

@@ -30,6 +30,7 @@ def leaks(ids, visits):
             yield f"status {visit.status} for {visit}"
 
 
+@pytest.mark.quick
 def test_every_route_is_known_to_these_tests():
     assert unknown_routes() == []
 

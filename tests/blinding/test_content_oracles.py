@@ -113,6 +113,7 @@ def test_a_baseline_shared_on_a_few_cases_is_an_exposure_though_all_prompts_read
 @pytest.mark.parametrize("before_the_launch", [False, True])
 @pytest.mark.parametrize("in_the_study", ["output", "work"])
 @pytest.mark.parametrize("work", [drawing, essay])
+@pytest.mark.quick
 def test_an_output_counts_in_a_column_and_a_column_as_an_output(
     upload, by, colleague, work, in_the_study, before_the_launch
 ):

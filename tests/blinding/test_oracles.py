@@ -88,6 +88,7 @@ def test_a_runs_lengths_are_told_only_after_an_exposure_since_they_add_up_from_k
     assert api.get(path)["figures"]["words"]["mean"] == (333 + 777) / 2
 
 
+@pytest.mark.quick
 def test_accepting_does_not_say_whose_output_of_a_case_is_cut_off(study, runs, by, colleague):
     launch(study, by=by)
     api = Api(colleague)

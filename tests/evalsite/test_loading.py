@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.machine import FRESH, Installation
 
 
@@ -19,6 +21,7 @@ def test_a_command_and_a_stopped_server_leave_the_database_as_one_file(tmp_path)
     assert files() == ["blindeval.sqlite3"]
 
 
+@pytest.mark.slow
 def test_a_server_starts_without_the_views_that_know_systems_yet_can_describe_any_job(tmp_path):
     code = """
 import sys

@@ -33,6 +33,7 @@ def clock(monkeypatch):
     return now
 
 
+@pytest.mark.slow
 def test_the_deployment_check_is_clean_behind_https_and_not_without(tmp_path):
     manage = [sys.executable, Path(__file__).parents[2] / "manage.py"]
     check = ("check", "--deploy", "--fail-level", "WARNING")
@@ -103,6 +104,7 @@ def test_failed_sign_ins_stop_the_guesser_but_not_the_person(sign_in, by, client
     assert sign_in(PASSWORD) == 302
 
 
+@pytest.mark.slow
 def test_neither_many_names_nor_many_addresses_lift_the_limit(sign_in):
     assert [sign_in("wrong", f"name {n}") for n in range(51)] == [400] * 50 + [429]
     assert [sign_in("wrong", address=n) for n in range(2, 103)] == [400] * 100 + [429]

@@ -141,6 +141,7 @@ def test_what_was_edited_since_it_was_read_cannot_be_frozen(by):
         freeze(version)
 
 
+@pytest.mark.slow
 def test_a_launch_beside_an_edit_commits_to_the_rubric_that_is_stored(transactional_db, by):
     for number in range(4):
         named = {"name": f"race {number}"}

@@ -38,6 +38,7 @@ def send(by, client, settings):
     return post
 
 
+@pytest.mark.slow
 def test_a_folder_takes_one_open_file_and_reaches_its_worker_through_the_store(send, monkeypatch):
     complete, handles = SpoolingUploadHandler.file_complete, set()
 

@@ -49,6 +49,7 @@ def test_a_small_study_never_asks_for_a_worker(coordinator):
     assert not Job.objects.exists()
 
 
+@pytest.mark.quick
 def test_a_worker_launches_a_large_study_while_its_page_follows(coordinator, large, transactional_db):
     study = make_draft()
     waiting = coordinator.post(f"/studies/{study.slug}/launch", follow=True)

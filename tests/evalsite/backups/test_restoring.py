@@ -62,6 +62,7 @@ def with_seat(members, **changes):
     return members | {SEATS: json.dumps(list(row.values())).encode() + b"\n" + rest}
 
 
+@pytest.mark.quick
 def test_a_whole_backup_restores_with_its_audits_where_this_installation_keeps_them(members, tmp_path):
     restore_backup(packed(members, tmp_path))
     assert (Rating.objects.count(), owner().username) == (2, "owner")

@@ -86,6 +86,7 @@ def shown(client, study, page):
     return re.sub(" +", " ", strip_tags(html))
 
 
+@pytest.mark.slow
 def test_each_outcome_is_compared_in_its_own_terms(coordinator, tmp_path):
     study = rated_study(OF_EACH, primary="invented")
     assert read_back(study, "ratings.csv", tmp_path, "agreement")["errors"]["level"] == "interval"
@@ -200,6 +201,7 @@ def test_results_open_where_a_system_has_no_value_at_all(coordinator, monkeypatc
     assert not failures(bundled(study))
 
 
+@pytest.mark.slow
 def test_grades_and_votes_for_the_worse_output_go_to_the_exports(coordinator, tmp_path):
     study = rated_study(("wordier", "winner"))
     blind = read_back(study, "preferences.csv", tmp_path, "agreement")["winner"]

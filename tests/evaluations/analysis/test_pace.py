@@ -109,6 +109,7 @@ def test_work_counts_all_that_a_rater_did_and_is_exact_only_once_they_are_done(b
     assert work_rows(Study.objects.get(pk=study.pk))[2] == ["r02", "3", "2.5", "false"]
 
 
+@pytest.mark.slow
 def test_the_home_page_lists_what_waits_the_most_pressing_first_in_the_same_few_queries(by, on_day):
     def queries():
         with CaptureQueriesContext(connection) as asked:

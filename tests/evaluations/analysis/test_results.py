@@ -40,6 +40,7 @@ def difference_in(published):
 
 
 @pytest.mark.parametrize("rubric", [RUBRIC, PAIRWISE])
+@pytest.mark.slow
 def test_every_surface_shows_the_stored_figures_and_computes_none(
     coordinator, by, monkeypatch, transactional_db, rubric
 ):
@@ -120,6 +121,7 @@ def test_stored_results_are_read_without_numpy_or_scipy(by):
 @pytest.mark.parametrize(
     ("choices", "pair", "sign"), [({}, ("new", "old"), "+"), ({"baseline": "new"}, ("old", "new"), "−")]
 )
+@pytest.mark.slow
 def test_with_no_baseline_every_table_has_the_headlines_sign(
     coordinator, transactional_db, choices, pair, sign
 ):

@@ -10,6 +10,7 @@ from tests.api_client import Api
 from tests.builders import RUBRIC, answers, make_draft, make_study
 
 
+@pytest.mark.slow
 def test_links_are_made_by_name_replaced_and_revoked(api):
     make_draft(slug="s")
     api.post("/studies/s/launch")

@@ -1,6 +1,7 @@
 import re
 
 import jsonschema
+import pytest
 from django.core.management import call_command
 from django.urls import get_resolver
 from drf_spectacular.drainage import reset_generator_stats
@@ -17,6 +18,7 @@ def routes(patterns, prefix="/"):
         yield from routes(pattern.url_patterns, route) if hasattr(pattern, "url_patterns") else [route]
 
 
+@pytest.mark.slow
 def test_the_schema_is_valid_and_is_made_without_a_warning(client, tmp_path):
     reset_generator_stats()
     call_command(spectacular.Command(), "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")

@@ -24,6 +24,7 @@ def python(code, *args):
     return done.stdout.split()
 
 
+@pytest.mark.slow
 def test_the_whole_surface_works_without_django(tmp_path):
     (file := tmp_path / "ratings.json").write_text(json.dumps(ROWS))
     code = """

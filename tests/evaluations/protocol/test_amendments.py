@@ -139,6 +139,7 @@ def test_excluding_a_rater_reopens_their_work_and_results_show_both_ways(by):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_any_run_of_amendments_keeps_the_plan_whole_and_loses_no_rating(by, seed):
     chance = Random(seed)
     study, raters = make_study(

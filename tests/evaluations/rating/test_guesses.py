@@ -37,6 +37,7 @@ def test_guessing_starts_after_the_last_rating_and_ends_with_the_sample(by):
     ],
     ids=["knowing", "clueless"],
 )
+@pytest.mark.slow
 def test_results_say_whether_the_blind_held(by, rubric, choose, index, verdict):
     study, raters = make_study(cases=10, guesses=GUESSES, rubric=rubric)
     for rater in raters:
@@ -48,6 +49,7 @@ def test_results_say_whether_the_blind_held(by, rubric, choose, index, verdict):
     assert (blinding["index"], blinding["verdict"]) == (pytest.approx(index), verdict)
 
 
+@pytest.mark.slow
 def test_the_coordinator_is_not_told_to_close_while_guesses_are_outstanding(coordinator):
     study, raters = make_study(guesses=GUESSES)
     for rater in raters:

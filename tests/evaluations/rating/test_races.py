@@ -69,6 +69,7 @@ def test_twenty_raters_at_once_give_every_output_exactly_its_ratings():
     assert (len(per_output), set(per_output.values())) == (40, {3})
 
 
+@pytest.mark.quick
 def test_a_burst_of_the_same_rating_is_stored_once():
     rater = make_study()[1][0]
     seat, key = rater.seat, rater.next().json()["assignment"]

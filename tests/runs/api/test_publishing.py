@@ -1,3 +1,4 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluations.accounts import add_person
@@ -21,6 +22,7 @@ def test_a_declared_fact_closes_its_gap_and_a_blind_studys_papers_name_no_system
     api.get("/studies/s/bundle", status=409)
 
 
+@pytest.mark.slow
 def test_a_downloaded_bundle_verifies_and_another_person_replicates_it(api, by, tmp_path):
     study = finished_study(slug="s")
     (file := tmp_path / "s.zip").write_bytes(api.get("/studies/s/bundle"))

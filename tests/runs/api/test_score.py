@@ -30,6 +30,7 @@ def post(by, mock):
     return send
 
 
+@pytest.mark.slow
 def test_a_score_has_the_rubrics_points_and_its_whole_seal_and_is_private(post, mock, by):
     found = post().json()
     # 4 + 1 + 3 points, on totals from 1 to 12.

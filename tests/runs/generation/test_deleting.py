@@ -24,6 +24,7 @@ def draft_of(run, by):
     return create_draft("draft", StudySettings(title="T"), default_version(), runs, by=by)
 
 
+@pytest.mark.slow
 def test_a_deleted_run_takes_its_outputs_calls_and_scores_and_the_last_takes_the_cases(model, by):
     doomed, kept = make_run(), make_run()
     model.answer = says(answers())
@@ -36,6 +37,7 @@ def test_a_deleted_run_takes_its_outputs_calls_and_scores_and_the_last_takes_the
     assert [table.objects.count() for table in tables] == [0, 0, 0, 0, 0, 0, 1]
 
 
+@pytest.mark.slow
 def test_a_run_that_something_still_needs_is_not_deleted(model, by):
     used, replayed, being_judged = (make_run() for _ in range(3))
     draft_of(used, by)

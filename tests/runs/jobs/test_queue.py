@@ -52,6 +52,7 @@ def lapse():
     queue.recover()
 
 
+@pytest.mark.quick
 def test_every_job_runs_once_and_the_last_follows_the_others(model, results):
     assert wait(start(12, then="end")).done == 12
     assert sorted(model.prompts) == sorted(f"{step}{n}" for step in "ab" for n in range(12))

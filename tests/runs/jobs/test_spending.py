@@ -64,6 +64,7 @@ def test_the_owner_sees_and_cancels_anybodys_run_but_not_what_it_runs(model, by,
     assert len(model.requests) == 2
 
 
+@pytest.mark.quick
 def test_the_owner_sees_judgings_too(model, by, colleague):
     run = make_run(by=colleague, mode="deterministic")
     model.answer = says(answers())

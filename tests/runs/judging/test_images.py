@@ -49,6 +49,7 @@ def brightest_first(request):
     return says({"order": {letter: 3 - system for letter, system in systems.items()}})
 
 
+@pytest.mark.slow
 def test_a_judge_sees_each_image_in_its_block_and_an_audit_sends_the_same(
     model, by, coordinator, tmp_path, store
 ):
@@ -79,6 +80,7 @@ def test_a_judge_sees_each_image_in_its_block_and_an_audit_sends_the_same(
     assert report["verdict"] == "inconclusive" and "missing from the store, or damaged" in str(report)
 
 
+@pytest.mark.slow
 def test_the_order_in_which_a_judge_gets_images_is_not_that_of_the_unit(model, by, tmp_path):
     """Or a provider's log would put a picture to each row of a blind export."""
     orders = []

@@ -32,6 +32,7 @@ def _answering(model):
     model.answer = like_the_raters
 
 
+@pytest.mark.quick
 def test_a_study_is_judged_on_what_its_raters_see_and_no_rating_is_added(model, by):
     cleaning = {"remove": ["in study-\\d+, "]}
     study, _ = make_study(systems=SYSTEMS, cleaning=cleaning, instructions="Mind the facts.")

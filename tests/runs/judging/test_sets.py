@@ -50,6 +50,7 @@ def reimported(study, judging, by, *tables):
     return people.against_people(study, people.origins_of(study)[0])
 
 
+@pytest.mark.slow
 def test_each_output_is_judged_alone_and_the_set_in_both_orders(model, by, client):  # noqa: F811
     study = finished(*set_study(cases=2), careful(), by)
     model.answer = as_the_raters
@@ -86,6 +87,7 @@ def test_each_output_is_judged_alone_and_the_set_in_both_orders(model, by, clien
     assert "Flips" in client.get(f"/studies/{study.slug}/judge?dimension=order").text
 
 
+@pytest.mark.slow
 def test_a_judge_that_ranks_by_position_ties_every_pair(model, by, client):  # noqa: F811
     study = finished(*set_study(RANKED, cases=2), careful(RANKED), by)
     model.answer = lambda request: says({"order": {"a": 1, "b": 2, "c": 3}})
@@ -105,6 +107,7 @@ def test_a_judge_that_ranks_by_position_ties_every_pair(model, by, client):  # n
         people.import_scores(study, Source("s.csv", b"case_id,system,rater,value\nc,best,j,1"), by=by)
 
 
+@pytest.mark.slow
 def test_a_judges_grades_are_exported_and_imported_with_its_votes(model, by):  # noqa: F811
     graded = {"key": "winner", "kind": "preference", "question": "Which?", "steps": 7}
     rubric = Rubric.model_validate({"name": "graded", "dimensions": [graded]})
@@ -123,6 +126,7 @@ def test_a_judges_grades_are_exported_and_imported_with_its_votes(model, by):  #
     assert audited().report["median_delta"] == pytest.approx(100 / 6)
 
 
+@pytest.mark.slow
 def test_an_audit_finds_drift_in_spans_beside_a_total_that_holds(model, by):  # noqa: F811
     dimensions = [{"key": "tone", "kind": "scale", "min": 1, "max": 5}, {"key": "errors", "kind": "spans"}]
     rubric = Rubric.model_validate({"name": "marked", "dimensions": dimensions})

@@ -161,6 +161,7 @@ def test_a_blocker_names_a_label_on_the_page_and_a_key_elsewhere(coordinator):
 
 
 @pytest.mark.parametrize("rubric", [RUBRIC, PAIRWISE])
+@pytest.mark.slow
 def test_a_draft_says_that_its_rubric_has_a_newer_version(coordinator, by, transactional_db, rubric):
     make_draft(slug="s", rubric=rubric)
     said, edited = "There is a newer version, next.", rubric.model_copy(update={"version": "next"})

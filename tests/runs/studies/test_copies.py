@@ -136,6 +136,7 @@ def test_a_study_of_only_some_of_the_runs_is_a_copy_too_and_is_not_launched(by, 
     assert "not the same set" in Api(by).get("/studies/part/draft")["warnings"][-1]
 
 
+@pytest.mark.slow
 def test_a_workers_refusal_is_told_only_to_whoever_asked(by, colleague, transactional_db):
     study = shared(by, colleague, launched=False, **ONE_TEXT)
     perform_later(Launch(study=study), by=by)

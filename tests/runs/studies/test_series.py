@@ -59,6 +59,7 @@ def points(name="bot"):
 
 
 @pytest.mark.database
+@pytest.mark.slow
 def test_a_repeat_keeps_all_but_the_other_systems_and_outlives_its_source(by):
     first, raters = first_week(series="", instructions="Be strict.", margin=1)
     amendments.withdraw_case(first, "TC-004", by=by, reason="Broken.")
@@ -97,6 +98,7 @@ def test_a_refused_repeat_stores_nothing(content, options, cause):
     assert (Study.objects.count(), Run.objects.count(), first.every(events.Copied)) == (1, 1, [])
 
 
+@pytest.mark.slow
 def test_the_api_takes_rows_or_a_file_now_or_as_a_job(api, by):  # noqa: F811
     first, _ = first_week()
     add_member(first, colleague := add_person("colleague", by=by), "coordinator", by=by)
@@ -126,6 +128,7 @@ def test_the_api_takes_rows_or_a_file_now_or_as_a_job(api, by):  # noqa: F811
     Api(add_person("outsider", by=by)).get("/series/bot", status=404)
 
 
+@pytest.mark.slow
 def test_a_source_beside_each_output_need_not_be_sent_again(by, tmp_path):
     first = paned_study(tmp_path, show=["context"])[0]
     ids = first.suite.cases.values_list("case_id", flat=True)
@@ -137,6 +140,7 @@ def test_a_source_beside_each_output_need_not_be_sent_again(by, tmp_path):
 
 
 @pytest.mark.database
+@pytest.mark.slow
 def test_a_token_rates_in_each_study_and_its_link_leads_to_the_work(by):
     first, (ana, bo) = first_week()
     seats.rename(first, "r02", "Bo")
@@ -158,6 +162,7 @@ def test_a_token_rates_in_each_study_and_its_link_leads_to_the_work(by):
 
 
 @pytest.mark.database
+@pytest.mark.slow
 def test_a_link_ends_in_every_study_and_a_new_one_opens_only_its_givers(by):
     first, (ana, bo) = first_week()
     finish(first, [ana, bo])
@@ -174,6 +179,7 @@ def test_a_link_ends_in_every_study_and_a_new_one_opens_only_its_givers(by):
     assert seats.seats_held(token) == []
 
 
+@pytest.mark.slow
 def test_neither_an_excluded_rater_nor_a_coordinator_keeps_a_seat_and_the_exposed_need_a_reason(by):
     first, (ana, bo) = first_week(adjudication={})
     add_member(first, colleague := add_person("colleague", by=by), "coordinator", by=by)
@@ -191,6 +197,7 @@ def test_neither_an_excluded_rater_nor_a_coordinator_keeps_a_seat_and_the_expose
 
 
 @pytest.mark.database
+@pytest.mark.slow
 def test_a_shared_baseline_blocks_and_hides_nothing_and_is_told(by):
     first, raters = first_week()
     second = next_week(finish(first, raters), 2)
@@ -211,6 +218,7 @@ def test_a_shared_baseline_blocks_and_hides_nothing_and_is_told(by):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
 def test_a_judges_scores_of_last_week_can_be_had_until_a_study_outside_the_series_is_blind(api, model):  # noqa: F811
     model.answer = lambda body: says(as_written(outputs_in(body)))
     first, raters = first_week()
@@ -221,6 +229,7 @@ def test_a_judges_scores_of_last_week_can_be_had_until_a_study_outside_the_serie
     api.get(scores, status=409)
 
 
+@pytest.mark.slow
 def test_more_than_the_baseline_is_still_guarded(by):
     first, raters = first_week()
     second = next_week(first, 2)
@@ -235,6 +244,7 @@ def test_more_than_the_baseline_is_still_guarded(by):
         assert [f'"{sibling}"' in blocker.message for blocker in unblinding_blockers(study)] == [True]
 
 
+@pytest.mark.slow
 def test_a_candidate_that_repeats_last_weeks_text_hides_nothing_but_is_told(by):
     first, raters = first_week()
     second = repeated(finish(first, raters), table(2).replace(text(1, 2, 4), text(1, 1, 3)))
@@ -327,6 +337,7 @@ def test_ratings_from_elsewhere_can_start_a_series(by, tmp_path):
     assert point.difference == pytest.approx(0.25 - (3.05 + 12.5) / 2)
 
 
+@pytest.mark.slow
 def test_a_new_baseline_or_other_scores_break_the_line(by, coordinator):
     first, raters = first_week()
     second = finish(next_week(finish(first, raters), 2, baseline="v1"), raters)
@@ -345,6 +356,7 @@ def test_a_new_baseline_or_other_scores_break_the_line(by, coordinator):
     assert float(lower.dots[0].y) < float(lower.zero), "better is up"
 
 
+@pytest.mark.slow
 def test_after_an_early_stop_a_change_has_no_interval(by):
     first, raters = early_study(baseline="old", series="bot", agreement_gate=0)
     rows = "".join(f"TC-{n:03d},newer,Answer {n} of quality 2\n" for n in range(1, 51))

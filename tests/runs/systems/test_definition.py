@@ -65,6 +65,7 @@ def test_the_hash_follows_all_that_runs_and_nothing_else():
 
 
 @given(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\x00"), max_size=30))
+@pytest.mark.slow
 def test_a_system_written_as_one_file_reads_back_with_the_same_hash(text):
     system = make_system(files={"f": {"text": text}}, personas=[CRITIC], version="1.10")
     again = read_system(Source("system.yaml", system_yaml(system).encode()), None)

@@ -17,6 +17,7 @@ def test_what_is_no_bundle_is_refused(data):
         verified(data)
 
 
+@pytest.mark.slow
 def test_a_file_that_is_cut_off_is_refused_and_a_damaged_one_fails(files):
     data = packed(files)
     with pytest.raises(Refused, match="cut off"):

@@ -231,6 +231,7 @@ ODD = st.sampled_from([None, True, -1, 10**400, 1e308, "", "x", "\ud800", [], {}
 
 
 @given(data=st.data())
+@pytest.mark.slow
 def test_a_value_of_any_shape_in_any_place_gives_a_verdict_or_a_refusal(files, data):
     def spoil(value):
         while True:

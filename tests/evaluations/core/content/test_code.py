@@ -32,6 +32,7 @@ def test_a_language_is_never_guessed(label):
     assert coloured(fenced(label, "#!/usr/bin/env python\nimport os\n")) == []
 
 
+@pytest.mark.slow
 def test_no_language_loses_a_character():
     for language in code.LANGUAGES.split():
         assert Seen(fenced(language, ODD)).text == f"{language}\n{ODD}\n"

@@ -244,6 +244,7 @@ PIECES += ["$", "$$", "\\[", "\\]", "\\(", "x = 1", "م"]
 @given(
     st.lists(st.sampled_from(PIECES) | st.sampled_from(["word", "7", "é"]) | st.text(max_size=3), max_size=40)
 )
+@pytest.mark.slow
 def test_every_letter_and_digit_stays_in_order_within_harmless_markup(pieces):
     text = "".join(pieces)
     seen = Seen(render(text))

@@ -229,6 +229,7 @@ for path in sys.argv[2:]:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the cap is Linux's")
+@pytest.mark.slow
 def test_decompression_bombs_are_refused_under_a_memory_cap(tmp_path):
     def blank(side):
         rows = zlib.compress(bytes((side // 8 + 1) * side))

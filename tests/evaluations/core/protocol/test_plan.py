@@ -208,6 +208,7 @@ def calls_in(**shape):
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_four_times_the_units_take_about_four_times_the_work(small, large):
     assert calls_in(**large, baseline="s0") < 5 * calls_in(**small, baseline="s0")
 

@@ -49,6 +49,7 @@ def noisy_study(cases, decimals):
 
 @pytest.mark.parametrize("level", LEVELS)
 @given(study=STUDIES)
+@pytest.mark.slow
 def test_the_estimate_from_coincidences_equals_the_packages(level, study):
     counts = counts_of(study)
     assume(len(counts.domain) > 1)

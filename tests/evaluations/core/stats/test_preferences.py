@@ -153,6 +153,7 @@ def test_win_rates_are_described_by_group():
         max_size=8,
     )
 )
+@pytest.mark.slow
 def test_any_small_table_gives_plain_json_and_a_sentence(votes):
     found = compare_preferences([vote(*each) for each in votes])
     assert "ranking" in plain(found)["dimensions"]["winner"]

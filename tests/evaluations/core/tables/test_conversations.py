@@ -274,6 +274,7 @@ def test_a_prompt_holds_tool_calls_alike_in_each_shape():
     ],
     ids=range(5),
 )
+@pytest.mark.slow
 def test_a_conversation_that_cannot_be_shown_is_refused_by_its_row(output, cause):
     refusal = problem(read, table(output))
     assert "line 1: " in refusal and cause in refusal

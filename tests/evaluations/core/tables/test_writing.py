@@ -32,6 +32,7 @@ def test_rows_are_streamed_after_a_byte_order_mark():
     assert start.encode() == b"\xef\xbb\xbfn,name\n0,\xc3\xa9\n1,\xc3\xa9\n"
 
 
+@pytest.mark.slow
 def test_fifty_thousand_rows_come_back_whole():
     rows = [(str(number), f"={number}") for number in range(50_000)]
     assert read_table(text("".join(csv_lines(["case_id", "comment"], rows)))).rows == rows

@@ -280,6 +280,7 @@ def test_a_calibration_item_of_a_side_by_side_draft_is_a_set(by, client):
     assert (item.outputs, item.each) == (("One", "Two"), {"a": {"quality": 7}, "b": {"quality": 9}})
 
 
+@pytest.mark.slow
 def test_a_study_of_other_kinds_loads_none_of_it(db, client):
     def loaded(rater):
         html = client.get(rater.url, follow=True).text

@@ -50,6 +50,7 @@ def findings(audit):
 @pytest.mark.parametrize(
     ("drift", "verdict"), [(0, "honest"), (1, "honest"), (2, "acceptable"), (3, "acceptable"), (6, "broken")]
 )
+@pytest.mark.quick
 def test_a_planted_drift_gives_its_verdict_and_changes_no_score(model, judge, drift, verdict):
     make_scores(judge, 3)
     before = list(JudgeScore.objects.order_by("pk").values())

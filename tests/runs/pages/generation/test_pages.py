@@ -34,6 +34,7 @@ def addresses(run):
     }
 
 
+@pytest.mark.slow
 def test_no_link_shows_an_output_or_a_case_before_the_visitor_agrees_to_be_exposed(model, coordinator):
     model.answer = Reply("MARKED-OUTPUT", finish_reason="length")
     run = make_run()
@@ -197,6 +198,7 @@ def test_a_run_with_unusable_outputs_does_not_look_complete(model, coordinator):
     assert 'good">done' in coordinator.get(f"/runs/{run}").text
 
 
+@pytest.mark.slow
 def test_a_replay_is_compared_with_its_original_however_many_trials_there_are(coordinator, by):
     original = make_run(cases=1, trials=14, mode="deterministic")
     again = replay(original, by=by)

@@ -83,6 +83,7 @@ def test_an_audit_is_previewed_run_and_noted_and_joins_the_chart(page, model, by
     assert_accessible(page)
 
 
+@pytest.mark.slow
 def test_no_page_shows_a_score_while_the_study_is_blind(coordinator, model):
     model.answer = says(answers(), depth="marker-reason")
     study, judge = make_study(systems=("marker-a", "marker-b"))[0], make_judge()
@@ -95,6 +96,7 @@ def test_no_page_shows_a_score_while_the_study_is_blind(coordinator, model):
         assert not any(word in reply.text for word in ("marker", "of quality", "TC-0", "mean points")), path
 
 
+@pytest.mark.slow
 def test_a_pairwise_studys_tab_shows_the_flips(coordinator, model):
     model.answer = says({"winner": "a"}, winner="The first is first.")
     study = finished_study(rubric=PAIRWISE)
@@ -104,6 +106,7 @@ def test_a_pairwise_studys_tab_shows_the_flips(coordinator, model):
     assert "in 4 of 4 pairs" in coordinator.get(f"/judges/judgings/{judging}").text
 
 
+@pytest.mark.slow
 def test_a_stranger_finds_no_judge_judging_or_audit_and_cannot_spend(client, model, by):
     model.answer = like_the_raters
     study, judge = finished_study(), make_judge()
@@ -184,6 +187,7 @@ def test_a_refused_start_is_said_on_a_page_that_can_be_shown(coordinator, model,
     assert reply.status_code == 200 and "already, as" in reply.text
 
 
+@pytest.mark.slow
 def test_a_run_is_named_by_its_system_and_version_wherever_it_is_judged(coordinator, model):
     run, judge = make_run(make_system(version="7")), make_judge()
     model.answer = says(answers())

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from playwright.sync_api import expect
 
@@ -82,6 +83,7 @@ def test_every_remedy_leads_to_a_page(coordinator):
         assert {coordinator.get(link).status_code for link in set(found)} == {200}
 
 
+@pytest.mark.quick
 def test_while_blind_the_form_takes_a_name_and_shows_none(coordinator):
     study, _ = make_study(systems=("marker-a", "marker-b"))
     form = f"/studies/{study.slug}/report/declare"

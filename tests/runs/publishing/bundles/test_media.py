@@ -30,6 +30,7 @@ from tests.media_studies import SYSTEMS, clip, finished, maker, media_draft
 pytestmark = pytest.mark.usefixtures("transactional_db", "store")
 
 
+@pytest.mark.slow
 def test_verify_names_a_file_that_is_altered_missing_swapped_or_added(tmp_path):
     data = bundled(finished(media_draft(tmp_path)))
     files = unpacked(data)
@@ -53,6 +54,7 @@ def test_verify_names_a_file_that_is_altered_missing_swapped_or_added(tmp_path):
     assert of_dim in failures(packed(files | {"outputs.jsonl": turned}))["outputs"]
 
 
+@pytest.mark.slow
 def test_a_download_has_the_commands_bytes_and_a_lost_file_is_named(coordinator, tmp_path, store):
     study = finished(media_draft(tmp_path, output=clip))
     address, written = f"/studies/{study.slug}/report/bundle", bundled(study)
@@ -81,6 +83,7 @@ def test_media_stream_through_neither_memory_nor_the_temporary_file(tmp_path):
     assert read == hashes and peak < 5_000_000 and largest < 7_000_000
 
 
+@pytest.mark.slow
 def test_a_replication_shows_the_same_files_after_the_original_is_gone(by, coordinator, settings, tmp_path):
     (tmp_path / "check.wav").write_bytes(clip(7, 7))
     check = {

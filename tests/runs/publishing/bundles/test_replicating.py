@@ -89,6 +89,7 @@ def test_a_bundle_that_fails_or_a_taken_slug_stores_nothing(by):
     assert (Study.objects.count(), Output.objects.count()) == (1, stored)
 
 
+@pytest.mark.quick
 def test_a_bundle_that_verifies_is_still_checked_as_an_upload_is(by):
     rows = [OutputRow("TC-001", name, f"Answer 1 of quality {n}", trial=10**6) for n, name in enumerate("ab")]
     data = bundled(finished_study(cases=1, rows=rows))

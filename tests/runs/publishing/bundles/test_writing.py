@@ -26,6 +26,7 @@ from tests.bundling import bundled, eventful_study, failures, read, unpacked
 from tests.mock_model import KEY
 
 
+@pytest.mark.slow
 def test_the_same_log_head_gives_the_same_bytes_and_a_declaration_moves_both(by, monkeypatch):
     study = eventful_study()
     first, later = bundled(study), time.time() + 10**6
@@ -38,6 +39,7 @@ def test_the_same_log_head_gives_the_same_bytes_and_a_declaration_moves_both(by,
     assert failures(second) == {}
 
 
+@pytest.mark.slow
 def test_it_holds_the_results_as_the_product_shows_them_and_marks_what_is_simulated(by):
     study = eventful_study()
     files = unpacked(bundled(study))
@@ -50,6 +52,7 @@ def test_it_holds_the_results_as_the_product_shows_them_and_marks_what_is_simula
         assert b"No person gave them" in files[name]
 
 
+@pytest.mark.slow
 def test_it_holds_no_name_token_or_address(by, settings):
     study = eventful_study()
     everything = b"".join(unpacked(bundled(study)).values()).decode()
@@ -66,6 +69,7 @@ def test_it_holds_no_name_token_or_address(by, settings):
     assert [word for word in private if word in everything] == []
 
 
+@pytest.mark.slow
 def test_a_generated_study_brings_its_recipes_and_traces_but_not_its_provider(transactional_db, by, model):
     study = bundling.generated_draft()
     launch(study, by=by)

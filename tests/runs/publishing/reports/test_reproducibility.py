@@ -79,6 +79,7 @@ def test_bare_imports_and_no_guide_have_every_critical_gap_at_every_stage(by):
         assert ("blind_protocol" in gaps(study)) == (study.state == "draft")
 
 
+@pytest.mark.slow
 def test_a_generated_pinned_study_is_sufficient_and_blind_until_unblinded(transactional_db, by, model):
     study = bundling.generated_draft()
     for _ in stages(study, by, bundling.by_checksum):
@@ -89,6 +90,7 @@ def test_a_generated_pinned_study_is_sufficient_and_blind_until_unblinded(transa
         assert bool(re.search("marker|run-", shown, re.IGNORECASE)) == study.is_unblinded
 
 
+@pytest.mark.slow
 def test_a_generated_study_is_told_of_an_alias_and_an_unset_temperature(transactional_db, by, model):
     study = bundling.generated_draft(model="marker-latest", parameters={})
     assert {"unpinned_model", "default_sampling"} <= gaps(study).keys()
@@ -154,6 +156,7 @@ def test_a_bad_declaration_is_refused_and_names_no_system(by, system, facts, cau
     assert "marker" not in str(refusal.value) and report(study)["declared"] == {}
 
 
+@pytest.mark.slow
 def test_the_numbers_of_blind_systems_follow_neither_name_nor_import(by):
     def number():
         study, _ = make_study(cases=1, rows=rows(lambda case, name: FACTS if name == "marker-a" else {})[:2])
