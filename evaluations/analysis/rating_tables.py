@@ -65,7 +65,8 @@ def _by_output(
     """The leading columns, a row for each output, and the rubric of a row where that depends on the row."""
     subjects, rubric = subjects_of(study), study.rubric
     if not study.side_by_side:
-        return list(lead), rows, (lambda row: rubric.about(subjects[row["item_id"]])) if subjects else None
+        about = lru_cache(1)(lambda unit: rubric.about(subjects[unit]))
+        return list(lead), rows, (lambda row: about(row["item_id"])) if subjects else None
 
     def bound(row: Row) -> Rubric:
         unit, place = row["about"]

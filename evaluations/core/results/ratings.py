@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, groupby, repeat
 from math import isnan, nan
 from operator import attrgetter
@@ -124,12 +124,15 @@ class Ratings:
         import numpy as np  # Rating does not need it.
 
         keys, score, missing = list(self.rubric.outcomes), remembering(question_points), repeat(nan)
-        # Ratings with the same answers often share one dict, which is then scored once.
-        alike = self.standing if self.rubric.reads_subject else map(attrgetter("answers"), self.standing)
-        ids = np.fromiter(map(id, alike), np.int64, len(self.standing))
-        _, firsts, rows = np.unique(ids, return_index=True, return_inverse=True)
+        if self.rubric.reads_subject:
+            firsts = rows = np.arange(len(self.standing))
+        else:
+            # Ratings with the same answers often share one dict, which is then scored once.
+            ids = np.fromiter(map(id, map(attrgetter("answers"), self.standing)), np.int64)
+            _, firsts, rows = np.unique(ids, return_index=True, return_inverse=True)
+        about = lru_cache(1)(self.rubric_about)
         scored = (
-            map(points(self.rubric_about(rating.unit), rating.answers, score).get, keys, missing)
+            map(points(about(rating.unit), rating.answers, score).get, keys, missing)
             for rating in map(self.standing.__getitem__, firsts.tolist())
         )
         values = np.fromiter(chain.from_iterable(scored), np.float64).reshape(len(firsts), len(keys))

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -53,9 +54,15 @@ def agree(given: Sequence[Mark], reference: Sequence[Mark]) -> bool:
     return sum(partnered) >= PARTNERED * len(partnered)
 
 
+@lru_cache(1)
+def _words(text: str) -> list[tuple[int, int]]:
+    """An output's ratings come one after the other."""
+    return list(map(re.Match.span, WORD.finditer(text)))
+
+
 def marked_words(text: str, marks: Sequence[Mark]) -> list[int]:
     """For each word, 1 if a mark touches it."""
-    words = [word.span() for word in WORD.finditer(text)]
+    words = _words(text)
     touched = [0] * len(words)
     for mark in marks:
         if mark.start is not None and mark.end is not None:

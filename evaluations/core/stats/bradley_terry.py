@@ -32,12 +32,18 @@ class Meetings:
     second_wins: Floats
     """A tie counts half."""
 
-    def wins(self, systems: int, weight: Floats | float = 1.0) -> Floats:
+    def cells(self, systems: int, tables: int) -> Ints:
+        """For each of so many tables of wins, laid end to end: where each meeting counts."""
+        return (np.arange(tables)[:, None] * systems + self.first) * systems + self.second
+
+    def wins(self, systems: int, cells: Ints, weights: Floats | float = 1.0) -> Floats:
         """Row beats column, with a pseudo-tie in each pair that keeps an unbeaten system finite."""
-        cell, shape = self.first * systems + self.second, (systems, systems)
-        met = totals(cell, self.votes * weight, systems**2).reshape(shape)
-        lost = totals(cell, self.second_wins * weight, systems**2).reshape(shape)
-        return met - lost + lost.T + (1 - np.eye(systems)) / (2 * (systems - 1))
+        shape = len(cells), systems, systems
+        met, lost = (
+            totals(cells.ravel(), (each * weights).ravel(), math.prod(shape)).reshape(shape)
+            for each in (self.votes, self.second_wins)
+        )
+        return met - lost + lost.swapaxes(1, 2) + (1 - np.eye(systems)) / (2 * (systems - 1))
 
 
 def strengths(wins: Floats, start: Floats | None = None) -> Floats:
@@ -61,7 +67,7 @@ def strengths(wins: Floats, start: Floats | None = None) -> Floats:
 
 def ranking(names: Sequence[str], meetings: Meetings, cases_of: Sequence[int], seed: int) -> tuple[Rank, ...]:
     """Best first. `cases_of` gives the number of cases that each system took part in."""
-    score = strengths(meetings.wins(len(names))).round(12) + 0.0
+    score = strengths(meetings.wins(len(names), meetings.cells(len(names), 1))[0]).round(12) + 0.0
     order = sorted(range(len(names)), key=lambda system: -round(float(score[system]), 9))
     cases = int(meetings.case.max()) + 1
     if cases < 2:
@@ -95,11 +101,21 @@ def _resampled(meetings: Meetings, score: Floats, cases: int, seed: int) -> Floa
     wanted = RESAMPLES if max(len(meetings.case), 20 * systems**2) <= LARGE else RESAMPLES_WHEN_LARGE
     random = np.random.default_rng(abs(seed))
     batch = max(1, 500_000 // systems**2)
-    draws = []
-    for start in range(0, wanted, batch):
-        tables = [
-            meetings.wins(systems, totals(random.integers(cases, size=cases), size=cases)[meetings.case])
-            for _ in range(min(batch, wanted - start))
-        ]
-        draws.append(strengths(np.array(tables), score))
+    at_once = max(1, 20_000 // max(cases, len(meetings.case)))
+    cells, starts = meetings.cells(systems, at_once), np.arange(at_once)[:, None] * cases
+
+    def tables(count: int) -> Floats:
+        drawn = random.integers(cases, size=(count, cases))
+        drawn += starts[:count]
+        times = totals(drawn.ravel(), size=count * cases).reshape(count, cases)
+        return meetings.wins(systems, cells[:count], times.take(meetings.case, axis=1))
+
+    draws = [
+        strengths(np.concatenate([tables(count) for count in _in_parts(size, at_once)]), score)
+        for size in _in_parts(wanted, batch)
+    ]
     return np.concatenate(draws).round(12) + 0.0
+
+
+def _in_parts(whole: int, most: int) -> list[int]:
+    return [min(most, whole - start) for start in range(0, whole, most)]
