@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
+from django.urls import reverse
 
 from evalsite.cli import main
 from evaluations.accounts import add_person
@@ -214,3 +215,10 @@ def test_a_clone_shows_no_fact_that_its_blind_source_hides(coordinator, by):
         assert "marker-model" not in coordinator.get(f"/studies/{copy.slug}/{page}").text
     finish(study)
     assert "marker-model" in coordinator.get(f"/studies/{copy.slug}/report/declare?system=old").text
+
+
+def test_a_drafts_pages_show_its_cleaning_and_its_named_raters(coordinator):
+    study = make_draft(cleaning={"flatten": True}, raters=["Ana", "Bo", "Cy"])
+    assert "flattening the formatting" in coordinator.get(reverse("study-setup", args=[study.slug])).text
+    page = coordinator.get(reverse("study-settings", args=[study.slug]))
+    assert 'id="team" open' in page.text and "raters" not in Form(page).values
