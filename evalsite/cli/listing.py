@@ -8,7 +8,7 @@ from evaluations.models import Person, Study
 from evaluations.protocol.log import broken_at
 
 from .acting import acting, on_study
-from .base import note, reply, table
+from .base import note, reply, reply_rows, table
 
 
 @click.command("list")
@@ -17,8 +17,7 @@ def list_studies(by: Person, as_json: bool) -> None:
     """List your studies."""
 
     fields = ("slug", "state", "simulated", "rated_elsewhere", "title")
-    studies = list(Study.objects.visible_to(by).order_by("pk").states(*fields))
-    reply(as_json, {"studies": studies}, table(fields, (list(row.values()) for row in studies)))
+    reply_rows(as_json, "studies", fields, Study.objects.visible_to(by).order_by("pk").states(*fields))
 
 
 @click.command()

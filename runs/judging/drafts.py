@@ -50,7 +50,7 @@ def work_on(study: Study, judge: Judge) -> DraftWork:
 def _units(draft: Draft, judge: Judge) -> Iterator[DraftUnit]:
     material, rubric = draft.material, judge.rubric_version.rubric
     # Which pairs people get is the secret's choice, and there is no secret yet.
-    design = Pairwise() if isinstance(draft.options.pairs, int) else draft.design
+    design = Pairwise() if isinstance(draft.blind_settings.pairs, int) else draft.design
     units, votes = design.cut(draft.usable, Keyed(b"")), draft.study.primary.comparative
     for case in draft.study.suite.cases.iterator(500):
         for unit in units.get(case.case_id, ()):
@@ -62,7 +62,7 @@ def _units(draft: Draft, judge: Judge) -> Iterator[DraftUnit]:
             )
             cells = case.extra if rubric.reads_case else {}
             askings = askings_of(
-                shown, [outputs[slot] for slot in slots], rubric, draft.options.instructions, cells
+                shown, [outputs[slot] for slot in slots], rubric, draft.blind_settings.instructions, cells
             )
             needed = [
                 StoredAsking(

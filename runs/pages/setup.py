@@ -225,7 +225,7 @@ def labelled(request: HttpRequest, study: Study) -> HttpResponse:
         for case_id, candidates in draft.material.cases.items()
         for slot, candidate in candidates.items()
     ]
-    levelled = {f"[{type}]" for type in draft.choices.cleaning.levelling}
+    levelled = {f"[{type}]" for type in draft.settings.cleaning.levelling}
     changed = [output for output in outputs if output[2].changed or output[2].text in levelled]
     examples = [
         (

@@ -24,7 +24,7 @@ def is_named(judge: Judge, written: str) -> bool:
 
 def basis_of(draft: Draft) -> str:
     """A hash of all that the judge would be asked. Empty for a draft without its help."""
-    if not draft.options.judge_assist:
+    if not draft.blind_settings.judge_assist:
         return ""
     study, material = draft.study, draft.material
     cases = [
@@ -35,8 +35,8 @@ def basis_of(draft: Draft) -> str:
         ]
         for case_id in draft.usable
     ]
-    asked = [study.rubric_version.content_hash, study.primary.comparative, draft.options.instructions]
-    cut = [study.design, draft.choices.baseline if draft.options.pairs == "baseline" else ""]
+    asked = [study.rubric_version.content_hash, study.primary.comparative, draft.blind_settings.instructions]
+    cut = [study.design, draft.settings.baseline if draft.blind_settings.pairs == "baseline" else ""]
     return content_hash([study.suite.content_hash, asked, cut, cases])
 
 

@@ -71,15 +71,15 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
         freeze(study.rubric_version)
         study.commitment = commitment
         study.save(update_fields=["commitment", "content_needs"])
-        move(study, State.CALIBRATING if draft.options.calibration else State.RATING)
+        move(study, State.CALIBRATING if draft.blind_settings.calibration else State.RATING)
         record(
             study,
             events.Launched(
                 commitment=study.commitment,
                 cases=len(plan.units),
                 units=sum(map(len, plan.units.values())),
-                raters=draft.options.raters,
-                ratings_per_output=draft.options.ratings_per_output,
+                raters=draft.blind_settings.raters,
+                ratings_per_output=draft.blind_settings.ratings_per_output,
                 overlap=draft.overlap,
                 tells=by_kind(draft.tells),
                 exposed=[
@@ -120,10 +120,10 @@ def _prepared(study: Study, secret: Keyed, by: Person, on_page: bool) -> tuple[D
     draft.judging = helping(study, basis)
     tells = draft.tells
     stage(PLANNING)
-    if draft.choices.cleaning.levelling:
+    if draft.settings.cleaning.levelling:
         outputs = (output for case_id in draft.slots for output in draft.material.cases[case_id].values())
-        checks = [(check.written, check.column_parts) for check in draft.options.attention_checks]
-        draft.levelled = Levelled([checks, [(o.parts, o.panes) for o in outputs]], draft.choices.cleaning)
+        checks = [(check.written, check.column_parts) for check in draft.blind_settings.attention_checks]
+        draft.levelled = Levelled([checks, [(o.parts, o.panes) for o in outputs]], draft.settings.cleaning)
         draft.material = draft.levelled.material(draft.material)
     plan = draft.plan(secret)
     document = canon(_plan_document(draft, plan, tells))
@@ -132,7 +132,7 @@ def _prepared(study: Study, secret: Keyed, by: Person, on_page: bool) -> tuple[D
 
 
 def _plan_document(draft: Draft, plan: Plan, tells: list[LabelledTell]) -> format_v1.PlanDocument:
-    study, choices, cells = draft.study, draft.choices, draft.material.cells
+    study, settings, cells = draft.study, draft.settings, draft.material.cells
     rated = {output.output for case_id in plan.units for output in draft.material.cases[case_id].values()}
     document: format_v1.PlanDocument = {
         "format": planning.format_for(draft.slots, draft.design),
@@ -141,17 +141,17 @@ def _plan_document(draft: Draft, plan: Plan, tells: list[LabelledTell]) -> forma
         "simulated": study.simulated,
         "suite": {"binding_id": study.suite.binding_id, "hash": study.suite.content_hash},
         "rubric": {"version": study.rubric_version.version, "hash": content_hash(study.rubric.as_json())},
-        "options": format_v1.settings(draft.options),
+        "options": format_v1.settings(draft.blind_settings),
         "execution": committed_execution(study, draft.runs, rated),
-        "baseline": choices.baseline,
-        "descriptions": choices.guesses.descriptions if choices.guesses else {},
-        "cleaning": format_v1.settings(choices.cleaning),
+        "baseline": settings.baseline,
+        "descriptions": settings.guesses.descriptions if settings.guesses else {},
+        "cleaning": format_v1.settings(settings.cleaning),
         "tells": [{name: tell[name] for name in ("kind", "feature", "outputs")} for tell in tells],
         "outputs": {
             case_id: [_planned(slot, output, cells) for slot, output in draft.material.cases[case_id].items()]
             for case_id in plan.units
         },
-        "orders": format_v1.queues(plan.orders, draft.options),
+        "orders": format_v1.queues(plan.orders, draft.blind_settings),
     }
     if cells.of_cases:
         document["panes"] = {case_id: content_hash(cells.case_panes(case_id)) for case_id in plan.units}
@@ -184,7 +184,7 @@ def _planned(slot: Slot, output: Candidate, cells: ShownCells) -> format_v1.Plan
 
 def copy_out(draft: Draft, plan: Plan, secret: Keyed) -> dict[str, int]:
     """Store cases, items and units in the order of their keys: a row id must not follow the import."""
-    study, cells, clean = draft.study, draft.material.cells, draft.choices.cleaning.apply
+    study, cells, clean = draft.study, draft.material.cells, draft.settings.cleaning.apply
     prompts = study.suite.cases.values_list("case_id", "pk", "prompt", "messages", "parts")
     cases = {case_key(secret, row[0]): row for row in prompts if row[0] in plan.units}
     tags = draft.routing.groups if draft.routing else {}
@@ -210,7 +210,7 @@ def copy_out(draft: Draft, plan: Plan, secret: Keyed) -> dict[str, int]:
         for c, planned in plan.units.items()
         for unit in planned
     )
-    for number, check in enumerate(draft.options.attention_checks, 1):
+    for number, check in enumerate(draft.blind_settings.attention_checks, 1):
         key = check_key(number)
         panes = check.panes(cells.shown, cells.differing, clean)
         case = study.cases.create(
@@ -245,27 +245,27 @@ def _ids(stored: QuerySet[Model], names: Iterable[str]) -> dict[str, int]:
 
 def content_needs(draft: Draft) -> set[str]:
     """Once the texts are copied out. The plain outputs, which are most of them, are not read back."""
-    study, options = draft.study, draft.options
-    practice = options.calibration.items if options.calibration else ()
-    examples = contents_of([*study.rubric.examples, *practice, *options.attention_checks])
+    study, blind = draft.study, draft.blind_settings
+    practice = blind.calibration.items if blind.calibration else ()
+    examples = contents_of([*study.rubric.examples, *practice, *blind.attention_checks])
     outputs = (output for case_id in draft.slots for output in draft.material.cases[case_id].values())
     with_panes = Item.objects.filter(case__study=study, panes__isnull=False)
     rows = chain(
         ((output.text, output.parts, None) for output in outputs),
         study.cases.values_list("prompt", "parts", "panes").iterator(BATCH),
-        with_panes.values_list("text", "parts", "panes").iterator(BATCH) if draft.choices.show else (),
+        with_panes.values_list("text", "parts", "panes").iterator(BATCH) if draft.settings.show else (),
     )
-    notes = [options.instructions, options.crowd.consent if options.crowd else ""]
+    notes = [blind.instructions, blind.crowd.consent if blind.crowd else ""]
     return needs_of_rows(rows) | needs_of([*map(content_of, notes), *examples])
 
 
 def _seat(draft: Draft, plan: Plan, units: dict[str, int]) -> None:
-    calibrated = draft.options.calibration is None
+    calibrated = draft.blind_settings.calibration is None
     seats = [
         Seat(study=draft.study, pseudonym=name, total=len(order), calibrated=calibrated)
         for name, order in plan.orders.items()
     ]
-    for seat, rater in zip(seats, draft.choices.team, strict=False):
+    for seat, rater in zip(seats, draft.settings.team, strict=False):
         seat.name, seat.tags = rater.name, list(rater.tags)
     Seat.objects.bulk_create(seats, batch_size=BATCH)
     looks = {unit.key: look for case, look in plan.looks.items() for unit in plan.units[case]}

@@ -143,10 +143,10 @@ def cases_on_offer(study: Study) -> QuerySet[Case]:
     return study.suite.cases.exclude(case_id__in=withdrawn_before(study))
 
 
-def cases_taken(study: Study, choices: StudySettings) -> set[str]:
+def cases_taken(study: Study, settings: StudySettings) -> set[str]:
     """All, or the sample. It is drawn from the ids alone, so no output has a say in it."""
     offered = set(cases_on_offer(study).values_list("case_id", flat=True))
-    return first_cases(offered, choices.seed, choices.sample) or offered
+    return first_cases(offered, settings.seed, settings.sample) or offered
 
 
 def system_names(runs: Iterable[Run]) -> dict[tuple[int, str], str]:
@@ -166,7 +166,7 @@ def system_names(runs: Iterable[Run]) -> dict[tuple[int, str], str]:
     }
 
 
-def gather(study: Study, choices: StudySettings, runs: Sequence[Run], only: Sequence[str] = ()) -> Material:
+def gather(study: Study, settings: StudySettings, runs: Sequence[Run], only: Sequence[str] = ()) -> Material:
     """Of every case that the study takes, or `only` of those with these ids."""
     stage(TEXTS)
     names = system_names(runs)
@@ -180,12 +180,12 @@ def gather(study: Study, choices: StudySettings, runs: Sequence[Run], only: Sequ
     parsed, slot_of = parser(), cache(Slot)
     rows = rows.filter(case__case_id__in=only) if only else rows
     measures_of, incomplete, conversing = measuring(study), 0, False
-    cells = ShownCells(choices.show or (), study.suite, runs)
-    asides = Asides(choices.cleaning)
-    taken = set(only).difference(withdrawn_before(study)) if only else cases_taken(study, choices)
+    cells = ShownCells(settings.show or (), study.suite, runs)
+    asides = Asides(settings.cleaning)
+    taken = set(only).difference(withdrawn_before(study)) if only else cases_taken(study, settings)
     for row in rows.iterator(2000):
         pk, run, case_id, system, trial, text, digest, measures, facts, spare, problem, accepted = row[:12]
-        if choices.sample and case_id not in taken:
+        if settings.sample and case_id not in taken:
             continue
         parts, own_asides = row[12:]
         asides_hash = content_hash(own_asides) if own_asides else ""
@@ -193,14 +193,14 @@ def gather(study: Study, choices: StudySettings, runs: Sequence[Run], only: Sequ
         if parts or own_asides:
             whole = loaded(text, parts)
             conversing |= TOOL_CALLS in parsed(measures)
-            if parts and choices.cleaning.final_answer_only and messages_in(whole):
+            if parts and settings.cleaning.final_answer_only and messages_in(whole):
                 whole, parts, own_asides = final_answer(whole), None, None
-            content = for_raters(whole, choices.cleaning.apply)
+            content = for_raters(whole, settings.cleaning.apply)
             shown = plain_text(content)
         else:
-            shown = choices.cleaning.apply(text)
+            shown = settings.cleaning.apply(text)
         trials[slot.system].add(trial)
-        barred = "" if choices.accept_incomplete and text.strip() else problem
+        barred = "" if settings.accept_incomplete and text.strip() else problem
         if accepted or (shown and not shown.isspace() and not barred):
             incomplete += bool(problem)
             if own_asides:
@@ -212,7 +212,7 @@ def gather(study: Study, choices: StudySettings, runs: Sequence[Run], only: Sequ
                 measures_of(parsed(measures), parsed(spare)),
                 parsed(facts).get("model", ""),
                 parts and stored(content),
-                cells.output_panes(pk, choices.cleaning.apply) if cells.differing else None,
+                cells.output_panes(pk, settings.cleaning.apply) if cells.differing else None,
                 asides_hash,
             )
         else:
@@ -235,7 +235,7 @@ def gather(study: Study, choices: StudySettings, runs: Sequence[Run], only: Sequ
         for slot in expected
         if slot not in usable[case_id]
     ]
-    dropped = {gap.case_id for gap in gaps} if choices.missing_outputs == "drop" else set()
+    dropped = {gap.case_id for gap in gaps} if settings.missing_outputs == "drop" else set()
     cases = {c: dict(sorted(usable[c].items())) for c in case_ids if usable[c] and c not in dropped}
     left_out = [case_id for case_id in case_ids if case_id not in cases]
     return Material(sorted(trials), cases, gaps, left_out, incomplete, cells, asides.warnings())

@@ -83,21 +83,21 @@ def _way_to_add(on_page: bool, tab: str) -> str:
     return f"Add it under {tab}." if on_page else 'Give each item its cells under "columns".'
 
 
-def pane_blockers(material: Material, options: BlindSettings, on_page: bool) -> list[Blocker]:
+def pane_blockers(material: Material, settings: BlindSettings, on_page: bool) -> list[Blocker]:
     blockers = [Blocker("show", message) for message in giveaways(material)]
-    if lacking := "; ".join(_lacking(options.attention_checks, material)):
+    if lacking := "; ".join(_lacking(settings.attention_checks, material)):
         message = f"An attention check must look like the other items, but check {lacking}. "
         blockers.append(Blocker("check_columns", message + _way_to_add(on_page, "Attention checks")))
     return blockers
 
 
-def pane_warnings(material: Material, options: BlindSettings, on_page: bool) -> list[str]:
+def pane_warnings(material: Material, settings: BlindSettings, on_page: bool) -> list[str]:
     warnings = [
         f"The column {quoted(name)} differs between the outputs of a case, such as {quoted(case_id)}. "
         "So each output is shown with its own, which is cleaned and searched for tells like the output."
         for name, case_id in material.cells.differing.items()
     ]
-    if options.calibration and (lacking := "; ".join(_lacking(options.calibration.items, material))):
+    if settings.calibration and (lacking := "; ".join(_lacking(settings.calibration.items, material))):
         warnings.append(
             f"Calibration item {lacking}, and so an empty pane. {_way_to_add(on_page, 'Calibration')}"
         )

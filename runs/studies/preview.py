@@ -64,8 +64,8 @@ def preview(study: Study, person: Person, case_id: str = "", *, html: bool, draw
         raise Conflict(draft.reason if isinstance(draft, Withheld) else HELD, code=EXPOSURE)
     exposed = has_seen_all(person, draft.runs)
     # Someone who is not exposed gets the file's first case, whatever the sample: each seed would give them another.
-    ids = _from(draft, case_id, cases_taken(study, draft.choices)) if exposed else _from(draft, "")
-    material = gather(study, draft.choices, draft.runs, ids)
+    ids = _from(draft, case_id, cases_taken(study, draft.settings)) if exposed else _from(draft, "")
+    material = gather(study, draft.settings, draft.runs, ids)
     if not exposed and giveaways(material):
         raise Conflict(NAMED, code=EXPOSURE)
     barred = set() if exposed else {gap.case_id for gap in material.gaps}
@@ -112,7 +112,7 @@ def _shown(draft: Draft, material: Material, case_id: str, following: str, html:
         raise Conflict(cause)
     # Bound to the outputs. A draw that outlived them could be tried on known ones, and say which system it picks.
     held = [(*slot, each.output, each.shown_hash) for slot, each in candidates.items()]
-    drawn = [study.pk, study.settings, draft.choices.baseline, case.pk, held, draw]
+    drawn = [study.pk, study.settings, draft.settings.baseline, case.pk, held, draw]
     chance = salted_hmac("preview", json.dumps(drawn), algorithm="sha256").digest()
     units = draft.design.cut(slots, Keyed(chance))[case_id]
     unit, at = units[int.from_bytes(chance) % len(units)], for_draft(study, "preview", f"{case.pk}-{draw}")
@@ -132,5 +132,5 @@ def _shown(draft: Draft, material: Material, case_id: str, following: str, html:
         flag="",
         seconds=None,
     )
-    others = [content_of(draft.options.instructions), *contents_of(rubric.examples)]
+    others = [content_of(draft.blind_settings.instructions), *contents_of(rubric.examples)]
     return Preview(case_id, following, work, rubric, needs_of([prompt, *outputs, *others], panes.every()), at)

@@ -48,10 +48,10 @@ class Draft:
     """Its blockers then name a setting by its label, and otherwise by its key."""
 
     def __post_init__(self) -> None:
-        self.choices, self.options = settings_of(self.study), self.study.blind_settings
+        self.settings, self.blind_settings = settings_of(self.study), self.study.blind_settings
         self.runs, self.withdrawn = list(runs_of(self.study)), withdrawn_before(self.study)
-        self.design = design_for(self.study.rubric, self.options, self.choices.baseline)
-        self.levelled = Levelled((), self.choices.cleaning)
+        self.design = design_for(self.study.rubric, self.blind_settings, self.settings.baseline)
+        self.levelled = Levelled((), self.settings.cleaning)
         """Of no file until the launch."""
         self.judging: Judging | None = None
         """At the launch: the pass of the judge that helps, if one does."""
@@ -62,7 +62,7 @@ class Draft:
 
     @cached_property
     def material(self) -> Material:
-        return gather(self.study, self.choices, self.runs)
+        return gather(self.study, self.settings, self.runs)
 
     @cached_property
     def usable(self) -> dict[str, list[Slot]]:
@@ -76,15 +76,15 @@ class Draft:
     @cached_property
     def slots(self) -> dict[str, list[Slot]]:
         """Those that people rate: all, or with a judge's help a random part."""
-        if not (assist := self.options.judge_assist):
+        if not (assist := self.blind_settings.judge_assist):
             return self.usable
-        rated = first_cases(self.usable, self.options.seed, assist.cases)
+        rated = first_cases(self.usable, self.blind_settings.seed, assist.cases)
         return {case_id: slots for case_id, slots in self.usable.items() if case_id in rated}
 
     @cached_property
     def groups(self) -> Groups | None:
         return (
-            Groups(self.choices, self.study.suite, self.runs, self.slots) if self.choices.route_by else None
+            Groups(self.settings, self.study.suite, self.runs, self.slots) if self.settings.route_by else None
         )
 
     @property
@@ -93,11 +93,11 @@ class Draft:
 
     @property
     def overlap(self) -> int:
-        return min(self.options.overlap or 0, len(self.slots))
+        return min(self.blind_settings.overlap or 0, len(self.slots))
 
     @cached_property
     def tells(self) -> list[LabelledTell]:
-        return draft_tells(self.study, self.choices, self.material)
+        return draft_tells(self.study, self.settings, self.material)
 
     def blind_tells(self) -> list[BlindTell]:
         return unlabelled(self.tells)
@@ -107,18 +107,18 @@ class Draft:
             self.slots,
             self.design,
             secret=secret,
-            seed=self.options.seed,
-            seats=self.options.raters,
-            ratings=self.options.ratings_per_output,
+            seed=self.blind_settings.seed,
+            seats=self.blind_settings.raters,
+            ratings=self.blind_settings.ratings_per_output,
             overlap=self.overlap,
-            checks=len(self.options.attention_checks),
-            looks=bool(self.options.stopping),
-            crowd=bool(self.options.crowd),
+            checks=len(self.blind_settings.attention_checks),
+            looks=bool(self.blind_settings.stopping),
+            crowd=bool(self.blind_settings.crowd),
             routing=self.routing,
         )
 
     def blockers(self) -> list[Blocker]:
-        gaps, options = self.material.gaps, self.options
+        gaps, blind = self.material.gaps, self.blind_settings
         blockers = [
             Blocker("run", f"{run} is still generating. Wait for it, or cancel it.")
             for run in self.runs
@@ -126,7 +126,7 @@ class Draft:
         ]
         if blockers:
             return blockers
-        if gaps and options.missing_outputs == "refuse":
+        if gaps and blind.missing_outputs == "refuse":
             rule = "set missing_outputs to drop (leave those cases out) or keep (rate what there is)"
             accept = "set accept_incomplete to true"
             if self.on_page:
@@ -136,7 +136,7 @@ class Draft:
             if any(gap.is_incomplete for gap in gaps):
                 message += f" To rate incomplete outputs as they are, {accept}."
             return [Blocker("missing_outputs", message)]
-        places = len(self.slots) * options.ratings_per_output + self.overlap
+        places = len(self.slots) * blind.ratings_per_output + self.overlap
         if not places:
             return [
                 Blocker("no_cases", "No case is left that has outputs to rate. Supply the missing outputs.")
@@ -159,13 +159,11 @@ class Draft:
             blockers.append(Blocker("attention_checks", message))
         if unhelpful := self._unhelpful_judge():
             blockers.append(Blocker("judge_assist", unhelpful))
-        blockers += pane_blockers(self.material, options, self.on_page)
+        blockers += pane_blockers(self.material, blind, self.on_page)
         if self.groups:
             blockers += self.groups.blockers()
-        elif options.raters > places:
-            message = (
-                f"There is work for at most {counted(places, 'rater')}, not {options.raters}. Have fewer."
-            )
+        elif blind.raters > places:
+            message = f"There is work for at most {counted(places, 'rater')}, not {blind.raters}. Have fewer."
             blockers.append(Blocker("raters", message))
         present = {slot.system for slots in self.slots.values() for slot in slots}
         if absent := [f'"{system}"' for system in self.material.systems if system not in present]:
@@ -178,7 +176,7 @@ class Draft:
         return blockers
 
     def _unhelpful_judge(self) -> str:
-        if not (assist := self.options.judge_assist):
+        if not (assist := self.blind_settings.judge_assist):
             return ""
         in_outputs = runs_of(self.study).filter(media__type="audio")
         if in_outputs.exists() or self.study.suite.media.filter(type="audio").exists():
@@ -211,14 +209,16 @@ class Draft:
 
     def _checks_with_moved_marks(self) -> list[str]:
         """A check is cleaned like any output, but its marks were set on the text as it was written."""
-        rubric, clean = self.study.rubric, self.choices.cleaning.apply
+        rubric, clean = self.study.rubric, self.settings.cleaning.apply
 
         def marks(check: Example, subject: Subject) -> list[dict[str, list[Mark]]]:
             return [answer_marks(s.rubric, s.own(check.reference)) for s in Sheet(rubric, subject).sections]
 
         return [
             str(number)
-            for number, check in enumerate(self.options.attention_checks if rubric.reads_text else (), 1)
+            for number, check in enumerate(
+                self.blind_settings.attention_checks if rubric.reads_text else (), 1
+            )
             if marks(check, check.subject)
             != marks(
                 check, Subject(tuple(plain_text(for_raters(c, clean)) for c in check.contents), check.columns)
@@ -244,7 +244,7 @@ class Draft:
     def _too_large(self) -> str:
         """Counted without making the units, whose number grows with the square of the systems."""
         units = {case_id: self.design.count(slots) for case_id, slots in self.slots.items()}
-        ratings = planning.ratings_planned(units, self.options)
+        ratings = planning.ratings_planned(units, self.blind_settings)
         pairs = sum(map(self.design.choices, self.usable.values()))
         if max(ratings, pairs) <= MAX_PLANNED:
             return ""
@@ -267,8 +267,8 @@ class Draft:
         return len(set(Counter(slot.system for slot in rated).values())) > 1
 
     def _gap_warnings(self) -> list[str]:
-        warnings, options, gaps = [], self.options, self.material.gaps
-        if gaps and options.missing_outputs == "refuse":
+        warnings, blind, gaps = [], self.blind_settings, self.material.gaps
+        if gaps and blind.missing_outputs == "refuse":
             return []  # They block the launch, and nothing is left out yet.
         if gaps:
             warnings.append(gaps_in_words(gaps))
@@ -293,33 +293,33 @@ class Draft:
         return warnings
 
     def _size_warnings(self) -> list[str]:
-        warnings, options = [], self.options
-        if options.forgoes_agreement(options.ratings_per_output):
+        warnings, blind = [], self.blind_settings
+        if blind.forgoes_agreement(blind.ratings_per_output):
             warnings.append(
                 "With one rating for each output and an overlap of 0, the study will have no agreement figure. "
                 "The plan declares that, so unblinding needs no reason, and the results will say so."
             )
-        elif options.fewest_raters < 2:
+        elif blind.fewest_raters < 2:
             way = "“How many get one more rating” in the settings" if self.on_page else "overlap"
             warnings.append(
                 "With one rating for each output, agreement cannot be measured, and unblinding needs a reason. "
                 f"Set {way} to 30 to have that many cases rated twice, or to 0 to declare that the study will have "
                 "no agreement figure."
             )
-        if options.stopping and self.slots and len(look_sizes(len(self.slots))) == 1:
+        if blind.stopping and self.slots and len(look_sizes(len(self.slots))) == 1:
             warnings.append(
                 f"With {counted(len(self.slots), 'case')} the study cannot stop early: it takes no look at fewer "
                 f"than {FEWEST_CASES}, and will run to its end."
             )
-        if options.sample and options.sample > (offered := cases_on_offer(self.study).count()):
+        if blind.sample and blind.sample > (offered := cases_on_offer(self.study).count()):
             warnings.append(
-                f"The sample of {options.sample:,} is more than the {offered:,} that there are, so every case is used."
+                f"The sample of {blind.sample:,} is more than the {offered:,} that there are, so every case is used."
             )
         return warnings
 
     def _team_warnings(self) -> list[str]:
         warnings, deadline = self.groups.warnings() if self.groups else [], self.study.deadline
-        if not self.groups and any(rater.tags for rater in self.choices.team):
+        if not self.groups and any(rater.tags for rater in self.settings.team):
             way = "“Send cases to raters by” in the settings" if self.on_page else "route_by"
             warnings.append(f"Any rater may get any case, whatever their tags. To go by them, set {way}.")
         if deadline and deadline < timezone.localdate():
@@ -327,7 +327,7 @@ class Draft:
         return warnings
 
     def _pane_warnings(self) -> list[str]:
-        return pane_warnings(self.material, self.options, self.on_page)
+        return pane_warnings(self.material, self.blind_settings, self.on_page)
 
     @cached_property
     def hidden_columns(self) -> list[str]:
@@ -335,9 +335,9 @@ class Draft:
 
     def warnings(self) -> list[str]:
         """What the coordinator should know. None of it stops a launch."""
-        warnings, options = self._gap_warnings() + self._pane_warnings(), self.options
-        warnings += self.material.aside_warnings + idle_rules(self.study, self.choices.cleaning)
-        if options.show is None:
+        warnings, blind = self._gap_warnings() + self._pane_warnings(), self.blind_settings
+        warnings += self.material.aside_warnings + idle_rules(self.study, self.settings.cleaning)
+        if blind.show is None:
             warnings += hiding_note(list(filter(is_for_raters, self.hidden_columns)), on_page=self.on_page)
         if self.withdrawn:
             warnings.append(
@@ -348,10 +348,10 @@ class Draft:
             warnings.append(
                 "Some outputs were made in deterministic mode: they are placeholders, not a model's answers."
             )
-        words = f"{self.study.title} {options.instructions}".lower()
+        words = f"{self.study.title} {blind.instructions}".lower()
         if named := [f'"{name}"' for name in self.systems if len(name) > 3 and name.lower() in words]:
             warnings.append(f"Raters will see the title and the instructions, which name {listed(named)}.")
-        words = " ".join(f"{entry.column} {entry.label}" for entry in options.show or ()).lower()
+        words = " ".join(f"{entry.column} {entry.label}" for entry in blind.show or ()).lower()
         if named := [f'"{name}"' for name in self.systems if len(name) > 3 and name.lower() in words]:
             warnings.append(
                 f"Raters get the names and headings of the shown columns, which name {listed(named)}."

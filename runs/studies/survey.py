@@ -73,13 +73,13 @@ def _guarded(draft: Twin | Withheld, large: bool) -> Survey:
     # Finding a large draft's blockers takes every text, so its launch is left to tell them.
     blockers = [] if large else draft.blockers()
     survey = replace(_unread(draft, blockers), warnings=draft.warnings(), tells=draft.blind_tells())
-    if blockers or (large and not draft.options.judge_assist):
+    if blockers or (large and not draft.blind_settings.judge_assist):
         return survey
     return _sized(survey, draft)
 
 
 def _sized(survey: Survey, draft: Draft) -> Survey:
-    judged = len(draft.usable) if draft.options.judge_assist else 0
+    judged = len(draft.usable) if draft.blind_settings.judge_assist else 0
     return replace(
         survey, cases=len(draft.slots), loads=loads_of(draft), judged=judged, judge_basis=basis_of(draft)
     )
@@ -109,7 +109,7 @@ def basis(study: Study) -> str:
     draft = Draft(study)
     busy = [run.busy for run in draft.runs]
     counts = {} if any(busy) else _output_counts(study)
-    chosen, others = draft.choices.model_dump(mode="json"), [draft.already_unblinded, draft.partly_blind]
+    chosen, others = draft.settings.model_dump(mode="json"), [draft.already_unblinded, draft.partly_blind]
     return content_hash(
         [chosen, [run.pk for run in draft.runs], study.rubric_version.content_hash, busy, counts, others]
     )

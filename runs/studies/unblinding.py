@@ -100,8 +100,8 @@ def announce(study: Study) -> None:
 
 
 def reveals_of(study: Study) -> list[tuple[object, ...]]:
-    choices, measures_of = settings_of(study), measuring(study)
-    descriptions = choices.guesses.descriptions if choices.guesses else {}
+    settings, measures_of = settings_of(study), measuring(study)
+    descriptions = settings.guesses.descriptions if settings.guesses else {}
     rows = Key.objects.filter(item__case__study=study).values_list(
         "item",
         "item__text",
@@ -120,7 +120,7 @@ def reveals_of(study: Study) -> list[tuple[object, ...]]:
             trial,
             count_words(text),
             measures_of(measures, spare),
-            system == choices.baseline,
+            system == settings.baseline,
             descriptions.get(system, ""),
             Run.Mode.DETERMINISTIC in modes,
             paths,

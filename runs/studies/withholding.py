@@ -51,7 +51,7 @@ class Withheld(Draft):
             "accept_incomplete": True,
             "sample": None,
         }
-        return gather(self.study, self.choices.model_copy(update=untouched), self.runs)
+        return gather(self.study, self.settings.model_copy(update=untouched), self.runs)
 
     def blind_tells(self) -> list[BlindTell]:
         raise Conflict(self.reason, code=EXPOSURE)
@@ -102,7 +102,7 @@ def draft_for(study: Study, person: Person) -> Draft:
 
 def emptied_draft(draft: Draft, person: Person, emptied: Callable[[], bool]) -> Withheld | None:
     """Where a rule empties an output whose label this person has not seen. `emptied` may read every text."""
-    could = draft.choices.cleaning != Cleaning() and not has_seen_all(person, draft.runs)
+    could = draft.settings.cleaning != Cleaning() and not has_seen_all(person, draft.runs)
     return Withheld(draft.study, EMPTIES) if could and emptied() else None
 
 
@@ -125,23 +125,23 @@ def _in_series_alike(draft: Study, other: Study) -> bool:
 
 def _shown_to_raters(study: Study) -> tuple[object, ...]:
     """All that decides which texts its raters see, and side by side with which."""
-    choices = settings_of(study)
-    baseline = choices.baseline if choices.pairs == "baseline" else ""
+    settings = settings_of(study)
+    baseline = settings.baseline if settings.pairs == "baseline" else ""
     runs = list(runs_of(study))
-    gaps = choices.missing_outputs, choices.accept_incomplete
+    gaps = settings.missing_outputs, settings.accept_incomplete
     # Another sample would say, case by case, where an output is missing or which texts have a tell.
-    sizes = choices.sample, choices.judge_assist and choices.judge_assist.cases
-    drawn = any(sizes) and (sizes, choices.seed)
+    sizes = settings.sample, settings.judge_assist and settings.judge_assist.cases
+    drawn = any(sizes) and (sizes, settings.seed)
     return (
         runs,
         study.design,
-        choices.pairs,
+        settings.pairs,
         baseline,
-        choices.cleaning,
+        settings.cleaning,
         gaps,
-        choices.shown,
+        settings.shown,
         drawn,
-        choices.route_by,
+        settings.route_by,
     )
 
 
