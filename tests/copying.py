@@ -7,6 +7,7 @@ from inspect import isfunction
 import pytest
 from django.apps import apps
 from django.conf import settings
+from django.core.management.color import no_style
 from django.db import connection, transaction
 
 from evaluations.accounts import owner
@@ -37,7 +38,7 @@ def built_once(build):
                 _insert(_built[key])
             else:
                 build(**options)
-                _built[key] = _rows()
+                _built[key] = {model: rows for model, rows in _rows().items() if rows}
             return Study.objects.get()
         finally:
             # A test that undoes its study and builds another wants another secret.
@@ -100,3 +101,6 @@ def _insert(tables):
                     for row in rows
                 ],
             )
+        # A restore in between may have set PostgreSQL's sequences back, and new rows must follow the copied ones.
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(tables)):
+            cursor.execute(statement)
