@@ -9,14 +9,15 @@ from django.db.models import Q, QuerySet
 
 from evaluations.bulk import insert
 from evaluations.core.canonical import text_hash
+from evaluations.core.content.cleaning import STORED, Cleaning
 from evaluations.core.protocol import events
 from evaluations.core.wording import listed
-from evaluations.models import BLIND, Person, Role, Study
+from evaluations.models import BLIND, Person, Role, State, Study
 from evaluations.protocol.log import holding, lock_in_order, record
 from evaluations.protocol.members import coordinators, remove_member
 from evaluations.protocol.seats import revoke
 
-from .models import Exposure, Output, Run, SeenText
+from .models import Exposure, Output, Run, SeenText, Setup
 from .same_texts import (
     NO_TEXT,
     SHORT_TEXT,
@@ -36,6 +37,7 @@ from .same_texts import (
 
 IN_A_DELETED_RUN = "saw the same outputs in a run that has been deleted"
 IN_TWO_STUDIES = "coordinated two studies that share only some of their systems"
+COULD_CHOOSE = "coordinated a study that has some of the same texts from other runs or under other cleaning"
 
 
 def exposures(person: Person, study: Study) -> list[str]:
@@ -184,6 +186,31 @@ def log_earlier_exposures(person: Person, joined: Collection[Study]) -> None:
             _log(study, person, listed(ways))
     for study in Study.objects.filter(pk__in=ids).exclude(commitment="").order_by("pk"):
         expose_if_in_two(person, study)
+        # An abandoned study's run may have been retried since, which its log says nothing of.
+        if study.state != State.ABANDONED:
+            expose_if_chosen([person], study)
+
+
+def expose_if_chosen(people: Collection[Person], study: Study) -> None:
+    """Call for a launched study's coordinators. Its log and its tells answer for whatever texts it holds.
+
+    With a model or a cleaning rule, one of them can choose those from a blind study's, and leave the launch to another.
+    """
+    runs = runs_of(study)
+    for other in studies_with_same_texts(runs, Study.objects.filter(state__in=BLIND).exclude(pk=study.pk)):
+        unexposed = [person for person in people if not exposures(person, other)]
+        # Whoever chose an upload's texts is exposed by uploading them.
+        chosen = (
+            runs.generated().exclude(setups__study=other) if _cleaning(study) == _cleaning(other) else runs
+        )
+        if unexposed and studies_with_same_texts(chosen, Study.objects.filter(pk=other.pk)).exists():
+            for person in unexposed:
+                expose(person, runs, COULD_CHOOSE)
+
+
+def _cleaning(study: Study) -> Cleaning:
+    choices = Setup.objects.values_list("choices", flat=True).get(study=study)
+    return Cleaning.model_validate(choices.get("cleaning", {}), context=STORED)
 
 
 def expose_if_in_two(person: Person, study: Study) -> None:

@@ -7,13 +7,13 @@ from hashlib import sha256
 from itertools import compress, islice
 from typing import Any
 
-from django.db.models import Q, TextField
+from django.db.models import OuterRef, Q, Subquery, TextField
 from django.db.models.functions import Cast
 
-from ..core.canonical import Canonical, canon, canon_objects
+from ..core.canonical import Canonical, canon, canon_objects, content_hash
 from ..core.protocol.units import SWAPPED
 from ..core.results.ratings import Ratings
-from ..models import Adjudication, Guess, Rating, Study
+from ..models import Adjudication, Assignment, Guess, Rating, Study
 from . import evidence
 
 Fields = dict[str, Any]
@@ -86,6 +86,12 @@ def hashes_and_ratings(study: Study, **only: int) -> tuple[list[bytes], Ratings]
             )
 
     return every, Ratings(study.rubric, evidence.unit_facts(study), evidence.as_standing(standing()))
+
+
+def salt(study: Study) -> str:
+    """From one assignment's key of each seat. They are random, only their raters know them, and closing fixes them."""
+    first = Assignment.objects.filter(seat=OuterRef("pk")).order_by("unit").values("key")[:1]
+    return content_hash(list(study.seats.annotate(key=Subquery(first)).values_list("key", flat=True)))
 
 
 def guess_rows(study: Study) -> Iterator[dict[str, Any]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ..core.errors import Blocker
 from ..core.protocol import events
-from ..core.protocol.chain import digest, digest_of_hashes
+from ..core.protocol.chain import digest, digest_of_hashes, salted
 from ..core.results.ratings import Ratings
 from ..core.stages import BINDING, STORING, stage
 from ..core.wording import counted
@@ -35,11 +35,14 @@ def close(study: Study, *, by: Person | None, first: Callable[[], None] = lambda
             hashes, agreement = hashes + late, agreement_of(study, _caught_up(ratings, before))
         move(study, State.CLOSED)
         counts, settings = progress(study), study.blind_settings
+        # A few guesses, or the sides and times of a few ratings since the last close, can be found by trying.
+        salt = binding.salt(study) if settings.guesses or study.last(events.Closed) else ""
         closed = events.Closed(
             ratings=counts.ratings,
             ratings_planned=counts.planned,
-            ratings_digest=digest_of_hashes(hashes),
-            guesses_digest=digest(binding.guess_rows(study)),
+            ratings_digest=salted(digest_of_hashes(hashes), salt),
+            guesses_digest=salted(digest(binding.guess_rows(study)), salt),
+            salted=bool(salt),
         )
         record(study, closed, by=by)
         recorded = events.AgreementRecorded(
@@ -59,6 +62,15 @@ def _caught_up(ratings: Ratings, before: Snapshot) -> Ratings:
     return Ratings(ratings.rubric, ratings.units, kept + evidence.standing_of(late))
 
 
+def salt_at_close(study: Study) -> str:
+    closed = study.last(events.Closed)
+    return binding.salt(study) if closed and closed.salted else ""
+
+
+def _ratings_digest(study: Study) -> str:
+    return salted(digest_of_hashes(binding.rating_hashes(study)), salt_at_close(study))
+
+
 def unblinding_blockers(study: Study, known: Sequence[Dispute] | None = None) -> list[Blocker]:
     """With `known` disputes no rating is read, and so none is checked: that is for showing, not for deciding."""
     stage(BINDING)
@@ -69,7 +81,7 @@ def unblinding_blockers(study: Study, known: Sequence[Dispute] | None = None) ->
     blockers = []
     if number := broken_at(study):
         blockers.append(Blocker("log", f"The protocol log was altered at step {number}. Restore a backup."))
-    if known is None and closed.ratings_digest != digest_of_hashes(binding.rating_hashes(study)):
+    if known is None and closed.ratings_digest != _ratings_digest(study):
         message = "The stored ratings differ from those at close. Restore a backup."
         blockers.append(Blocker("ratings", message))
     if not (recorded.passed or study.forgoes_agreement):

@@ -7,8 +7,7 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from evaluations.models import BLIND, Person, Study
-from evaluations.protocol.members import coordinators
+from evaluations.models import Person, Study
 
 from ..exposure import IN_A_DELETED_RUN, expose, exposures, tie
 from ..models import Key, Output, Run, SeenText, ShownCell
@@ -21,11 +20,8 @@ from ..same_texts import (
     runs_of,
     runs_with_same_texts,
     runs_writing,
-    studies_using,
 )
 from .pane_exposure import labelled_cells, runs_showing, shown_cells
-
-CLEANED_ALIKE = "coordinated or read another study whose cleaning gives some of the same texts"
 
 
 def tie_at_launch(study: Study, written_cells: set[tuple[int, Likeness]]) -> None:
@@ -42,26 +38,7 @@ def tie_at_launch(study: Study, written_cells: set[tuple[int, Likeness]]) -> Non
     for run in runs:
         shown = _as_shown(study, run)
         _expose_who_saw_deleted(study, shown)
-        alike = _apart(study, _holding(study, run, shown, others))
-        # A cleaning rule can make any text out of a run of one's own. Tied to a blind run, this study's log would
-        # name that run's readers, and so say whose the text is. It will name who uploads the text next, all the same.
-        blind = studies_using(alike).filter(state__in=BLIND)
-        tie(run, [each.pk for each in alike.exclude(setups__study__in=blind)])
-        for other in blind:
-            for pk in sorted({*coordinators(study).values_list("person", flat=True), *_readers(run)}):
-                if not exposures(person := Person.objects.get(pk=pk), other):
-                    expose(person, runs_of(other), CLEANED_ALIKE)
-
-
-def tie_at_unblinding(study: Study, blind: Collection[Study]) -> None:
-    """To the runs that a launch had to leave untied, since both studies were blind."""
-    others = Run.objects.filter(setups__study__in=blind).exclude(pk__in=runs_of(study))
-    for run in runs_of(study) if blind else ():
-        tie(run, [each.pk for each in _apart(study, _holding(study, run, _as_shown(study, run), others))])
-
-
-def _readers(run: Run) -> set[int]:
-    return set(run.exposures.values_list("person", flat=True))
+        tie(run, [each.pk for each in _apart(study, _holding(study, run, shown, others))])
 
 
 def _as_shown(study: Study, run: Run) -> set[Likeness]:

@@ -22,7 +22,6 @@ from .assistance import revealed_judge
 from .drafts import settings_of
 from .measures import measuring
 from .shared_baseline import holding_its_baseline, is_another_round, shares_only_its_baseline
-from .ties import tie_at_unblinding
 
 REVEALED = (
     "item",
@@ -78,6 +77,7 @@ def unblind(study: Study, *, by: Person, override: str = "") -> None:
                 override=override if passed_over else "",
                 overridden={blocker.kind: blocker.message for blocker in passed_over},
                 adjudications_digest=digest(binding.adjudication_rows(study)),
+                salt=closing.salt_at_close(study),
             ),
             by=by,
         )
@@ -88,8 +88,7 @@ def unblind(study: Study, *, by: Person, override: str = "") -> None:
 
 def announce(study: Study) -> None:
     """Call once its labels are out, with its `blind_twins` locked."""
-    tie_at_unblinding(study, twins := blind_twins(study))
-    for other in twins:
+    for other in blind_twins(study):
         with holding(other, *State.values, to="log this"):
             if study in holding_its_baseline(other):
                 record(other, events.BaselineKnown(unblinded=True), by=None)

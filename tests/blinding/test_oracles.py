@@ -16,7 +16,7 @@ from evaluations.protocol.members import remove_member
 from evaluations.protocol.seats import seat_holder
 from evaluations.rubrics import store_rubric
 from evaluations.suites import store_suite
-from runs.exposure import expose, exposures
+from runs.exposure import COULD_CHOOSE, expose, exposures
 from runs.generation.lifecycle import READING, start_run
 from runs.jobs.waiting import wait
 from runs.judging import passes
@@ -504,7 +504,9 @@ def test_a_run_that_was_read_before_it_repeats_a_cleaned_text_is_logged_once_it_
     assert [event.how for event in cleaned.every(events.Exposed)] == [READING]
 
 
-def test_a_study_that_cleans_its_way_to_a_known_text_does_not_say_who_has_read_it(cleaned, by, model):
+def test_a_study_that_cleans_its_way_to_a_known_text_is_logged_before_it_says_who_has_read_it(
+    cleaned, by, model
+):
     """Neither of the two coordinates the blind study, or they would be logged for coordinating both."""
     change_person(stranger := add_person("stranger", by=by), by=by, may_spend=True, active=True)
     stranger.refresh_from_db()
@@ -514,8 +516,8 @@ def test_a_study_that_cleans_its_way_to_a_known_text_does_not_say_who_has_read_i
     runs = generated_runs(["parrot", "filler"], cleaned.suite, stranger)
     launch(create_draft("own", choices, cleaned.rubric_version, runs, by=stranger), by=stranger)
     added = Api(stranger).post("/studies/own/members", {"username": reader.username}, status=201)
-    assert added["exposures"] == []
-    assert not [entry for entry in Api(stranger).all("/studies/own/log") if "exposed" in entry["kind"]]
+    assert added["exposures"] == [READING]
+    assert [event.how for event in cleaned.every(events.ExposedOutside)] == [READING, COULD_CHOOSE]
 
 
 def test_deleting_an_upload_does_not_make_one_count_as_exposed_in_a_study_whose_log_says_nothing(

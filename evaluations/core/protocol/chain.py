@@ -36,3 +36,7 @@ def digest_of_hashes(hashes: Iterable[bytes]) -> str:
     for each in sorted(hashes):
         whole.update(each)
     return whole.hexdigest()
+
+
+def salted(digest: str, salt: str) -> str:
+    return content_hash([digest, salt]) if salt else digest

@@ -268,6 +268,11 @@ class Closed(LogEvent):
     ratings_planned: int
     ratings_digest: str
     guesses_digest: str
+    salted: bool = False
+    """Both digests then are, with the salt that unblinding gives."""
+
+    def as_json(self) -> dict[str, JsonValue]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
 
 class AgreementRecorded(LogEvent):
@@ -303,6 +308,11 @@ class Unblinded(LogEvent):
     overridden: dict[str, str]
     """The message of each blocker that gave way, by its kind."""
     adjudications_digest: str
+    salt: str = ""
+    """Of the last close's digests."""
+
+    def as_json(self) -> dict[str, JsonValue]:
+        return self.model_dump(mode="json", exclude_defaults=True)
 
     def sentence(self) -> str:
         reason = [f"Reason: {self.override}"] if self.override else []

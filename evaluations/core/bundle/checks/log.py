@@ -1,7 +1,7 @@
 """The checks on what came after launch: the log, and the answers that it binds."""
 
 from ...protocol import events, format_v1
-from ...protocol.chain import digest, first_break
+from ...protocol.chain import digest, first_break, salted
 from ...protocol.stopping import look_sizes
 from ...rubrics.sheet import round_score
 from ...wording import counted
@@ -66,9 +66,14 @@ def protocol(bundle: Contents) -> str:
     return f"Agreement was recorded after close and before unblinding. {gate}"
 
 
+def _salt(bundle: Contents) -> str:
+    return str(bundle.last("unblinded")["data"].get("salt", ""))
+
+
 def ratings(bundle: Contents) -> str:
     given, closed = bundle.ratings, bundle.last("closed")["data"]
-    require(given.digest == closed["ratings_digest"], "ratings.jsonl is not what the log bound at close.")
+    bound = salted(given.digest, _salt(bundle)) == closed["ratings_digest"]
+    require(bound, "ratings.jsonl is not what the log bound at close.")
     counting = sum(not rating.excluded for rating in given.standing)
     require(counting == closed["ratings"], "The log states another number of ratings at close.")
     noun = "simulated rating" if bundle.plan["simulated"] else "rating"
@@ -161,7 +166,10 @@ def guesses(bundle: Contents) -> str:
     )
     kind, when = ("guesses_bound", "unblinding") if after_stop else ("closed", "close")
     bound = bundle.last(kind)["data"]["guesses_digest"]
-    require(digest(bundle.guesses) == bound, f"guesses.jsonl is not what the log bound at {when}.")
+    salt = "" if after_stop else _salt(bundle)
+    require(
+        salted(digest(bundle.guesses), salt) == bound, f"guesses.jsonl is not what the log bound at {when}."
+    )
     return f"{counted(len(bundle.guesses), 'guess', 'guesses')}, as the log bound them at {when}."
 
 

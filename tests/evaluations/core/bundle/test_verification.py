@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from evaluations.core.canonical import canon
 from evaluations.core.errors import Refused
-from evaluations.core.protocol.chain import digest, event_hash
+from evaluations.core.protocol.chain import digest, event_hash, salted
 from tests.bundling import edited, failures, packed, read, verified
 
 
@@ -202,7 +202,8 @@ def test_only_the_receipt_shows_ratings_and_log_rewritten_together(files):
         files, "ratings.jsonl", setting(lambda row: row["comment"], "comment", to="Other words.")
     )
     rows = [{k: v for k, v in row.items() if k != "simulated"} for row in read(altered, "ratings.jsonl")]
-    data = packed(rechained(altered, setting(kind("closed"), "data", "ratings_digest", to=digest(rows))))
+    forged = salted(digest(rows), next(filter(kind("unblinded"), read(files, "log.jsonl")))["data"]["salt"])
+    data = packed(rechained(altered, setting(kind("closed"), "data", "ratings_digest", to=forged)))
     assert verified(data).ok and "receipt" in " ".join(verified(data).unproved)
     assert list(failures(data, **published(files))) == ["published_receipt"]
 
