@@ -274,11 +274,10 @@ def main() -> None:
     # Both studies take the path of a large one, or the ratios would compare two designs.
     large = {"BLINDEVAL_LARGE_STUDY": str(planned // FACTOR // 2)}
     with tempfile.TemporaryDirectory(prefix="blindeval-growth-") as scratch, postgres() as database:
-        postmaster = int((database.folder / "data" / "postmaster.pid").read_text().split()[0])
         trials = [
             Trial(
                 Product(Path(scratch, name), empty_database(database.url, name), kind=kind, **large),
-                postmaster,
+                database.pid,
             )
             for name in ("smaller", "larger")
         ]

@@ -22,6 +22,10 @@ class Postgres:
         # PostgreSQL refuses to run as root.
         self.user = pwd.getpwnam("nobody").pw_uid if os.geteuid() == 0 else None
 
+    @property
+    def pid(self):
+        return int((self.folder / "data" / "postmaster.pid").read_text().split()[0])
+
     def call(self, name, *args):
         command = [self.bin / name, "-D", self.folder / "data", *args]
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, stdout=subprocess.DEVNULL)
