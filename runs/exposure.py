@@ -201,7 +201,9 @@ def expose_if_chosen(people: Collection[Person], study: Study) -> None:
         unexposed = [person for person in people if not exposures(person, other)]
         # Whoever chose an upload's texts is exposed by uploading them.
         chosen = (
-            runs.generated().exclude(setups__study=other) if _cleaning(study) == _cleaning(other) else runs
+            runs.exclude(batch=None).exclude(setups__study=other)
+            if _cleaning(study) == _cleaning(other)
+            else runs
         )
         if unexposed and studies_with_same_texts(chosen, Study.objects.filter(pk=other.pk)).exists():
             for person in unexposed:
