@@ -126,8 +126,10 @@ def test_behind_nginx_with_tls_people_sign_in_upload_and_rate_and_no_log_holds_a
         server.terminate()
         server.wait(30)
         assert [ask("GET", path)[0] for path in (urlsplit(link).path, "/healthz")] == [502, 502]
+        cut_short = "5a" * 19
+        assert ask("GET", f"/shared/{cut_short}")[0] == 502
 
     logs = {path.name: path.read_text() for path in tmp_path.glob("*.log")}
     assert "GET /join/..." in logs["blindeval.log"] and "/healthz" in logs["error.log"]
-    for secret in (sign_in[-40:], link[-40:], open_link[-40:], token):
+    for secret in (sign_in[-40:], link[-40:], open_link[-40:], token, cut_short):
         assert secret not in str([logs, referrers])
