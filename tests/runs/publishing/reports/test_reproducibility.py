@@ -239,7 +239,7 @@ def test_departures_and_methods_tell_what_happened(by):
 
 def test_the_table_in_the_docs_is_the_rules():
     def uses(names):
-        return " ".join({"blind": "B", "peer": "R"}.get(n.split("_")[0]) or "EX"["exec" in n] for n in names)
+        return ", ".join(names).replace("_", " ")
 
     docs = (Path(__file__).parents[4] / "docs" / "reproducibility.md").read_text(encoding="utf-8")
     table = re.findall(
