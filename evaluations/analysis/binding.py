@@ -13,6 +13,7 @@ from django.db.models.functions import Cast
 from ..core.canonical import Canonical, canon, canon_objects, content_hash
 from ..core.protocol.units import SWAPPED
 from ..core.results.ratings import Ratings
+from ..core.stages import READING, stage
 from ..models import Adjudication, Assignment, Guess, Rating, Study
 from . import evidence
 
@@ -75,6 +76,7 @@ def rating_hashes(study: Study, **only: int) -> list[bytes]:
 
 def hashes_and_ratings(study: Study, **only: int) -> tuple[list[bytes], Ratings]:
     """`rating_hashes` and `evidence.ratings_of`, in one reading."""
+    stage(READING)
     every: list[bytes] = []
     more = {**evidence.STANDING, "stands": evidence.IS_LAST & evidence.NO_CHECK & Q(flag="")}
 
