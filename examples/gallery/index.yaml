@@ -11,7 +11,7 @@ entries:
   - name: faithfulness
     asks: Does each answer keep to its source?
     use_when: For summaries and answers from retrieved documents, where an invented claim does the most harm.
-    needs: Give a column with each case's source, or with the passages that each system retrieved, and tick it below once the files are read.
+    needs: Give a column with each case's source, or with the passages that each system retrieved, and choose it as a column that raters see.
     sample:
       prompt: Can I take my bicycle on the morning ferry?
       source: The ferry leaves at 7:30 and 16:00 on weekdays. Bicycles travel free, and cars must be booked.
