@@ -71,9 +71,9 @@ def test_three_weeks_need_no_override_and_their_chart_is_the_calculation_by_hand
     by_hand = [(1, -0.29923, 2.29923), (2.25, 1.45439, 3.04561), (-1, -2.29923, 0.29923)]
     rows = [" ".join(row.split()) for row in page.locator("tbody tr").all_inner_texts()]
     assert [row.partition("4 cases ")[2] for row in rows] == [
-        "v1 +1.00 −0.30 to +2.30 No clear difference –",
-        "v2 +2.25 +1.45 to +3.05 Better +1.25 −0.27 to +2.77",
-        "v3 −1.00 −2.30 to +0.30 No clear difference −3.25 −4.77 to −1.73",
+        "v1 No clear difference +1.00 −0.30 to +2.30 –",
+        "v2 Better +2.25 +1.45 to +3.05 +1.25 −0.27 to +2.77",
+        "v3 No clear difference −1.00 −2.30 to +0.30 −3.25 −4.77 to −1.73",
     ]
 
     def height(shape, name):
