@@ -211,8 +211,8 @@ class RaiseRatings(StudyStep[RatingsRaised]):
         return RatingsRaised(ratings_per_output=self.ratings_per_output, raters_added=list(map(str, added)))
 
     def sentence(self, result: RatingsRaised) -> str:
-        seats_added = counted(len(result.raters_added), "new seat")
-        return f"Each output now gets {result.ratings_per_output} ratings, with {seats_added}."
+        seats = f", with {counted(len(result.raters_added), 'new seat')}" if result.raters_added else ""
+        return f"Each output now gets {result.ratings_per_output} ratings{seats}."
 
 
 class Resent(Result):
