@@ -9,7 +9,6 @@ from django.db.models import Q, QuerySet
 
 from evaluations.bulk import insert
 from evaluations.core.canonical import text_hash
-from evaluations.core.content.cleaning import STORED, Cleaning
 from evaluations.core.protocol import events
 from evaluations.core.wording import listed
 from evaluations.models import BLIND, Person, Role, State, Study
@@ -17,7 +16,7 @@ from evaluations.protocol.log import holding, lock_in_order, record
 from evaluations.protocol.members import coordinators, remove_member
 from evaluations.protocol.seats import revoke
 
-from .models import Exposure, Output, Run, SeenText, Setup
+from .models import Exposure, Output, Run, SeenText
 from .same_texts import (
     NO_TEXT,
     SHORT_TEXT,
@@ -31,13 +30,14 @@ from .same_texts import (
     runs_of,
     runs_with_same_texts,
     runs_writing,
+    shown_how,
     studies_using,
     studies_with_same_texts,
 )
 
 IN_A_DELETED_RUN = "saw the same outputs in a run that has been deleted"
 IN_TWO_STUDIES = "coordinated two studies that share only some of their systems"
-COULD_CHOOSE = "coordinated a study that has some of the same texts from other runs or under other cleaning"
+COULD_CHOOSE = "coordinated a study that has some of the same texts from other runs, or shows them otherwise"
 
 
 def exposures(person: Person, study: Study) -> list[str]:
@@ -186,33 +186,46 @@ def log_earlier_exposures(person: Person, joined: Collection[Study]) -> None:
             _log(study, person, listed(ways))
     for study in Study.objects.filter(pk__in=ids).exclude(commitment="").order_by("pk"):
         expose_if_in_two(person, study)
-        # An abandoned study's run may have been retried since, which its log says nothing of.
-        if study.state != State.ABANDONED:
-            expose_if_chosen([person], study)
+        expose_if_chosen(study, [person])
 
 
-def expose_if_chosen(people: Collection[Person], study: Study) -> None:
-    """Call for a launched study's coordinators. Its log and its tells answer for whatever texts it holds.
+def expose_if_chosen(study: Study, people: Iterable[Person] | None = None) -> None:
+    """Call when a study begins to answer for its texts to all its coordinators, in its log or through a judge.
 
-    With a model or a cleaning rule, one of them can choose those from a blind study's, and leave the launch to another.
+    One of them may have chosen the texts, or how they are shown, and left the step to another.
+    By default it is for former coordinators too, who may be let in again.
     """
-    runs = runs_of(study)
+    if people is None:
+        ever = study.members.filter(role=Role.COORDINATOR).values("person")
+        people = Person.objects.filter(pk__in=ever).order_by("pk")
+    runs = _answered_for(study)
     for other in studies_with_same_texts(runs, Study.objects.filter(state__in=BLIND).exclude(pk=study.pk)):
         unexposed = [person for person in people if not exposures(person, other)]
+        # From the launch on, `expose_if_in_two` answers for a choice among the runs.
+        alike = shown_how(study) == shown_how(other) and (study.commitment or {*runs} == {*runs_of(other)})
         # Whoever chose an upload's texts is exposed by uploading them.
-        chosen = (
-            runs.exclude(batch=None).exclude(setups__study=other)
-            if _cleaning(study) == _cleaning(other)
-            else runs
-        )
+        chosen = runs.exclude(batch=None).exclude(setups__study=other) if alike else runs
         if unexposed and studies_with_same_texts(chosen, Study.objects.filter(pk=other.pk)).exists():
             for person in unexposed:
                 expose(person, runs, COULD_CHOOSE)
 
 
-def _cleaning(study: Study) -> Cleaning:
-    choices = Setup.objects.values_list("choices", flat=True).get(study=study)
-    return Cleaning.model_validate(choices.get("cleaning", {}), context=STORED)
+def _answered_for(study: Study) -> QuerySet[Run]:
+    """Without a run that has grown since it was abandoned. Its log says nothing of the new texts, so nor may an exposure."""
+    runs = runs_of(study)
+    if study.state != State.ABANDONED:
+        return runs
+    ended = study.events.get(kind=events.Abandoned.kind).at
+    retried = Output.objects.filter(run__in=runs, run__batch__queued_at__gte=ended)
+    return runs.exclude(pk__in=retried.exclude(keys__item__case__study=study).values("run"))
+
+
+def expose_if_retried(output: Output) -> None:
+    """Call after storing a generated output. A retry can add a text to a launched study's run."""
+    for study in studies_using([output.run]).filter(state__in=BLIND):
+        same = Output.objects.filter(text_hash=output.text_hash).exclude(run=output.run)
+        if same.exists() or output.run.alike_once_cleaned.exists():
+            expose_if_chosen(study)
 
 
 def expose_if_in_two(person: Person, study: Study) -> None:

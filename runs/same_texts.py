@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce, Concat, Length, NullIf
 from django.db.models.lookups import LessThan
 
 from evaluations.core.canonical import text_hash
+from evaluations.core.content.cleaning import STORED, Cleaning
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.models import BLIND, Study, Suite
 
@@ -29,6 +30,18 @@ SHOWN = Coalesce(NullIf("cleaned_hash", Value("")), "output__text_hash")
 
 def runs_of(study: Study) -> QuerySet[Run]:
     return Run.objects.filter(setups__study=study).order_by("pk")
+
+
+def shown_how(study: Study) -> tuple[object, ...]:
+    """Besides its runs, all that decides which texts its raters see, and side by side with which."""
+    settings, choices = study.blind_settings, Setup.objects.values_list("choices", flat=True).get(study=study)
+    cleaning = Cleaning.model_validate(choices.get("cleaning", {}), context=STORED)
+    pairs = settings.pairs, settings.pairs == "baseline" and choices["baseline"]
+    gaps = settings.missing_outputs, choices.get("accept_incomplete", False)
+    # Another sample would say, case by case, where an output is missing or which texts have a tell.
+    sizes = settings.sample, settings.judge_assist and settings.judge_assist.cases
+    drawn = any(sizes) and (sizes, settings.seed)
+    return study.design, pairs, cleaning, gaps, settings.shown, drawn, settings.route_by
 
 
 def runs_with_same_texts(runs: Iterable[Run], among: QuerySet[Run] | None = None) -> QuerySet[Run]:

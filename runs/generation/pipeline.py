@@ -13,7 +13,7 @@ from evaluations.core.records import Aside, CaseRow
 from evaluations.models import Case
 from evaluations.suites import case_row
 
-from ..exposure import expose_author, expose_readers, tie_to_cleaned
+from ..exposure import expose_author, expose_if_retried, expose_readers, tie_to_cleaned
 from ..jobs.lease import Lease
 from ..models import Call, Output, Run
 from ..providers.calls import Request
@@ -90,6 +90,7 @@ def generate(lease: Lease) -> None:
         )
         tie_to_cleaned(run, Output.objects.filter(pk=output.pk))
         expose_author(output)
+        expose_if_retried(output)
 
 
 def _through_the_stages(lease: Lease, run: Run, system: System, case: CaseRow, trial: int) -> list[Finished]:

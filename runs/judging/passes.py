@@ -8,10 +8,10 @@ from typing import cast
 from django.db import transaction
 
 from evaluations.core.errors import Conflict, Refused, overridden
-from evaluations.models import Person, State, Study, Unit
+from evaluations.models import BLIND, Person, State, Study, Unit
 from evaluations.protocol.log import holding
 
-from ..exposure import expose
+from ..exposure import expose, expose_if_chosen, logging_with
 from ..jobs import batches
 from ..jobs.batches import Spending
 from ..jobs.lease import Lease
@@ -54,7 +54,8 @@ def _start_on_draft(
     SystemRandom().shuffle(units)
     with transaction.atomic():
         judging = _new_judging(judge, study, by, public, spending, basis)
-        with holding(study, State.DRAFT, to="be judged as a draft"):
+        with holding(study, State.DRAFT, to="be judged as a draft", also=logging_with(study, *BLIND)):
+            expose_if_chosen(study)
             batches.enqueue(judging.batch, "judge", units, provider=recipe_of(judge).provider)
         return judging
 

@@ -11,6 +11,7 @@ from ..exposure import blind_to, roughly
 from ..jobs import batches
 from ..models import Judging
 from ..providers.replies import unquoted
+from ..same_texts import runs_of
 from .access import why_hidden_from
 from .targets import exposes
 
@@ -58,7 +59,9 @@ def status_of(judging: Judging, reader: Person) -> JudgingStatus:
         now = replace(now, stopped=unquoted(now.stopped))
         causes = [(unquoted(cause), count) for cause, count in causes]
     sent, received = batch.input_tokens, batch.output_tokens
-    if judging.run and reader != judging.author and blind_to(reader, [judging.run]):
+    # A draft may hold only some of a blind study's runs.
+    runs = runs_of(judging.study) if judging.study and judging.basis else filter(None, [judging.run])
+    if reader != judging.author and (judging.run or judging.basis) and blind_to(reader, runs):
         sent, received = roughly(sent), roughly(received)
     ended: Literal["incomplete", "done"] = "incomplete" if now.done < now.total else "done"
     return JudgingStatus(

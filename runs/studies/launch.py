@@ -20,7 +20,7 @@ from evaluations.core.protocol.stopping import look_sizes
 from evaluations.core.protocol.units import Slot, case_key, check_key, item_key
 from evaluations.core.rubrics.example import contents_of
 from evaluations.core.stages import PLANNING, STORING, stage
-from evaluations.models import BLIND, Item, Person, Place, Role, Seat, State, Study, StudyCase, Unit
+from evaluations.models import BLIND, Item, Person, Place, Seat, State, Study, StudyCase, Unit
 from evaluations.protocol.log import holding, move, record
 from evaluations.protocol.members import coordinators
 from evaluations.protocol.queues import assign
@@ -94,9 +94,7 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
         log_shared_texts(study)
         for member in coordinators(study):
             expose_if_in_two(member.person, study)
-        # Former ones too, who may be let in again.
-        members = study.members.filter(role=Role.COORDINATOR).select_related("person").order_by("pk")
-        expose_if_chosen([member.person for member in members], study)
+        expose_if_chosen(study)
         return study.commitment
 
 

@@ -12,7 +12,7 @@ from evaluations.core.errors import Blocker, Conflict
 from evaluations.models import Person, Study
 
 from ..exposure import blind_to, has_seen_all
-from ..same_texts import runs_of
+from ..same_texts import runs_of, shown_how
 from .drafts import settings_of
 from .material import Material, gather
 from .review import Draft
@@ -124,25 +124,7 @@ def _in_series_alike(draft: Study, other: Study) -> bool:
 
 
 def _shown_to_raters(study: Study) -> tuple[object, ...]:
-    """All that decides which texts its raters see, and side by side with which."""
-    settings = settings_of(study)
-    baseline = settings.baseline if settings.pairs == "baseline" else ""
-    runs = list(runs_of(study))
-    gaps = settings.missing_outputs, settings.accept_incomplete
-    # Another sample would say, case by case, where an output is missing or which texts have a tell.
-    sizes = settings.sample, settings.judge_assist and settings.judge_assist.cases
-    drawn = any(sizes) and (sizes, settings.seed)
-    return (
-        runs,
-        study.design,
-        settings.pairs,
-        baseline,
-        settings.cleaning,
-        gaps,
-        settings.shown,
-        drawn,
-        settings.route_by,
-    )
+    return list(runs_of(study)), shown_how(study)
 
 
 def check_cleaning(study: Study, person: Person) -> None:
