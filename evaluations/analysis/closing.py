@@ -35,13 +35,14 @@ def close(study: Study, *, by: Person | None, first: Callable[[], None] = lambda
             hashes, agreement = hashes + late, agreement_of(study, _caught_up(ratings, before))
         move(study, State.CLOSED)
         counts, settings = progress(study), study.blind_settings
-        # A few guesses, or the sides and times of a few ratings since the last close, can be found by trying.
-        salt = binding.salt(study) if settings.guesses or study.last(events.Closed) else ""
+        # A few guesses, a few votes' sides, or the times of a few ratings since the last close can be found by trying.
+        guessable = settings.guesses or study.design != "rubric" or study.last(events.Closed)
+        salt = binding.salt(study) if guessable else ""
         closed = events.Closed(
             ratings=counts.ratings,
             ratings_planned=counts.planned,
             ratings_digest=salted(digest_of_hashes(hashes), salt),
-            guesses_digest=salted(digest(binding.guess_rows(study)), salt),
+            guesses_digest=salted(digest(binding.guess_rows(study)), salt if settings.guesses else ""),
             salted=bool(salt),
         )
         record(study, closed, by=by)

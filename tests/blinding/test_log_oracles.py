@@ -1,7 +1,7 @@
 """A launched study's log answers for the texts that it holds, and its digests for the answers. All is simulated."""
 
 from io import BytesIO
-from itertools import product
+from itertools import permutations, product
 
 import pytest
 
@@ -31,6 +31,7 @@ from tests.blinding.test_content_oracles import is_logged
 from tests.blinding.test_oracles import SHOWN, colleague, generated_runs  # noqa: F401
 from tests.blinding.test_series_oracles import CLEANED_BEFORE, CLEANED_HERE
 from tests.builders import PAIRWISE, RUBRIC, make_draft, make_study
+from tests.side_by_side import RANKED, careful, set_study
 
 pytestmark = pytest.mark.django_db
 
@@ -121,4 +122,21 @@ def test_closing_after_each_vote_does_not_say_on_which_side_an_output_stood(by):
     assert study.last(events.Closed).ratings_digest not in [
         digest([row | {"swapped": s}]) for s in (True, False)
     ]
+    assert unblinds_and_verifies(study, by)
+
+
+@pytest.mark.parametrize("design", ["pairwise", "side_by_side"])
+def test_nor_does_a_first_close(by, design):
+    if design == "pairwise":
+        study, (rater, *_) = make_study(cases=2, rubric=PAIRWISE)
+        rater.rate(1)
+        orders = [{"swapped": swapped} for swapped in (True, False)]
+    else:
+        study, (rater, *_) = set_study(RANKED, cases=2)
+        rater.rate(1, careful(RANKED))
+        orders = [{"order": "".join(order)} for order in permutations("012")]
+    close(study, by=by)
+    [row] = binding.rating_rows(study)
+    assert row in (tried := [row | order for order in orders])
+    assert study.last(events.Closed).ratings_digest not in [digest([each]) for each in tried]
     assert unblinds_and_verifies(study, by)

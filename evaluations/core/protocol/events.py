@@ -269,7 +269,7 @@ class Closed(LogEvent):
     ratings_digest: str
     guesses_digest: str
     salted: bool = False
-    """Both digests then are, with the salt that unblinding gives."""
+    """With the salt that unblinding gives: the ratings' digest, and the guesses' if the study asks for any."""
 
     def as_json(self) -> dict[str, JsonValue]:
         return self.model_dump(mode="json", exclude_defaults=True)

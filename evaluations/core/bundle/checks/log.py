@@ -166,7 +166,7 @@ def guesses(bundle: Contents) -> str:
     )
     kind, when = ("guesses_bound", "unblinding") if after_stop else ("closed", "close")
     bound = bundle.last(kind)["data"]["guesses_digest"]
-    salt = "" if after_stop else _salt(bundle)
+    salt = _salt(bundle) if bundle.settings.guesses and not after_stop else ""
     require(
         salted(digest(bundle.guesses), salt) == bound, f"guesses.jsonl is not what the log bound at {when}."
     )
