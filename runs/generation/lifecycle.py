@@ -152,6 +152,12 @@ def retry(run: Run, *, by: Person, spending: Spending | None = None) -> int:
             f"A blind study uses {run}, and more outputs could show you which system wrote a text. {READ_FIRST}",
             code="exposure",
         )
+    if by.pk != run.author_id and blind_to(by, [run]):
+        # Its tokens are rounded for them, and a budget that is used up or not would find the exact ones.
+        raise Conflict(
+            f"A study of these texts is blind, and a budget could show you how long they are. {READ_FIRST}",
+            code="exposure",
+        )
     _require_provider(recipe(run), run.mode, by)
     return batches.retry(run.generation, spending, by=by)
 

@@ -53,14 +53,17 @@ def status_of(judging: Judging, reader: Person) -> JudgingStatus:
     now = batches.progress(batch)
     causes = batches.failures(batch)
     name = judging.run.title if judging.run else str(judging.study)
+    # A draft may hold only some of a blind study's runs.
+    runs = runs_of(judging.study) if judging.study and judging.basis else filter(None, [judging.run])
     # Even an abandoned study's replies name no system.
     if exposes(judging.target) or (judging.run and judging.run.setups.filter(study__state=State.ABANDONED)):
-        name = str(judging.run)
+        name, quoting = str(judging.run), False
+    else:
+        quoting = not (judging.basis and (causes or now.stopped) and blind_to(reader, runs))
+    if not quoting:
         now = replace(now, stopped=unquoted(now.stopped))
         causes = [(unquoted(cause), count) for cause, count in causes]
     sent, received = batch.input_tokens, batch.output_tokens
-    # A draft may hold only some of a blind study's runs.
-    runs = runs_of(judging.study) if judging.study and judging.basis else filter(None, [judging.run])
     if reader != judging.author and (judging.run or judging.basis) and blind_to(reader, runs):
         sent, received = roughly(sent), roughly(received)
     ended: Literal["incomplete", "done"] = "incomplete" if now.done < now.total else "done"
