@@ -4,10 +4,12 @@ from collections.abc import Mapping
 
 from django import forms
 
-from evaluations.core.errors import refuse_if
+from evaluations.core.errors import Refused, refuse_if
 
 
 def require_valid(form: forms.Form) -> None:
+    if not form.is_bound:
+        raise Refused("The form came empty. Fill it in, and send it again.")
     refuse_if(f"{form[name].label}: {' '.join(map(str, errors))}" for name, errors in form.errors.items())
 
 
