@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import socket
-import sys
 import threading
 from contextlib import suppress
 from importlib import import_module
@@ -22,8 +21,6 @@ from runs.providers.environment import configured
 from .loading import for_good, without
 
 THREADS = 4
-TURN_SECONDS = 0.0002
-"""How long a thread waits for a busy one. A rating waits so after each statement, and Python's own is 5 ms."""
 UNUSED_EXTRAS = ("django.contrib.postgres", "requests", "markdown", "pygments")
 """Django REST framework loads them where they are installed, for what we do not use: a sixth of the start."""
 
@@ -80,7 +77,6 @@ def _load_application(target: str) -> Any:
 
         load_routes()
 
-    sys.setswitchinterval(TURN_SECONDS)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     threading.Thread(target=_take_jobs, daemon=True).start()
     return application

@@ -2,10 +2,16 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from django.core.cache import close_caches
+from django.core.signals import request_finished, request_started
 from django.core.wsgi import get_wsgi_application
+from django.db import reset_queries
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
 _django = get_wsgi_application()
+# Each request would pay for these, and our cache has nothing to close, and no queries are logged.
+request_started.disconnect(reset_queries)
+request_finished.disconnect(close_caches)
 
 
 def application(environ: Any, start_response: Any) -> Iterable[bytes]:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import pydantic
-from django.http import QueryDict
+from django.http import HttpResponse, QueryDict
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -82,6 +82,11 @@ def described(
         return extend_schema(operation, list(query), body, responses, summary=summary, tags=[tag])(method)
 
     return describe
+
+
+def at_once(reply: Reply) -> HttpResponse:
+    """For what a rater gets with each item. A `Response` takes three passes to write the same JSON."""
+    return HttpResponse(reply.model_dump_json(exclude_unset=True), "application/json")
 
 
 @lru_cache(maxsize=16)

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter
 from pydantic import AfterValidator, ConfigDict, Field, RootModel
@@ -16,7 +17,7 @@ from ..models import STAFF, Assignment, Person, Study
 from ..rating import work
 from ..rating.screens import PageState, SeatState, Work, describe, page_state, seat_state, upcoming
 from .access import caller, rater, rater_of
-from .endpoints import HTML, Reply, asks_for, described, sent
+from .endpoints import HTML, Reply, asks_for, at_once, described, sent
 from .paging import paged
 
 TAG = "rating"
@@ -76,11 +77,11 @@ class NextView(APIView):
         query=HTML,
         name="studies_next_create",
     )
-    def post(self, request: Request, slug: str) -> Response:
+    def post(self, request: Request, slug: str) -> HttpResponse:
         seat = rater(request, slug)
         if (screen := work.next_screen(seat)) is None:
             return Response(status=204)
-        return Response(describe(seat, screen, html=asks_for(request, "html")).as_json())
+        return at_once(describe(seat, screen, html=asks_for(request, "html")))
 
 
 class QueueEntry(Reply):
@@ -133,7 +134,7 @@ class RatingView(APIView):
         query=[OpenApiParameter("ahead", bool, description="Add the next two unrated items."), *HTML],
         name="assignments_rating_update",
     )
-    def put(self, request: Request, assignment: str) -> Response:
+    def put(self, request: Request, assignment: str) -> HttpResponse:
         seat, body = rater_of(request, assignment), sent(RatingBody, request)
         seconds = body.seconds and round(body.seconds, 1)
         submission = work.Submission(
@@ -147,7 +148,7 @@ class RatingView(APIView):
         saved = Saved(revision=work.rate(seat, assignment, submission))
         if asks_for(request, "ahead"):
             saved.upcoming = upcoming(seat, html=asks_for(request, "html"))
-        return Response(saved.as_json())
+        return at_once(saved)
 
 
 class Skipped(Reply):

@@ -12,6 +12,7 @@ from ..core.errors import InvalidFields, Refused
 from ..core.protocol.events import LogEvent
 from ..core.reading.documents import Document
 from ..models import Person, Study
+from ..yielding import giving_way
 from .attachments import Attachments
 
 STEPS: dict[str, type["Step[Result]"]] = {}
@@ -145,5 +146,5 @@ def perform(step: Step[R], *, by: Person) -> R:
     """Take the step now. `queue.perform_later` has a worker call this."""
     if not step.permits(by):
         raise Refused(f"{by} may no longer take this step.", code="forbidden")
-    with media.intake():
+    with media.intake(), giving_way():
         return step.run(by)

@@ -38,7 +38,7 @@ def csv_cells(values: Iterable[object]) -> str:
 
 
 def repeating_cells(values: Iterable[Hashable]) -> str:
-    """The same, faster where most values were among the last few thousand."""
+    """The same, faster where most values were among the last thousand."""
     return ",".join(map(_remembered_cell, values))
 
 
@@ -66,5 +66,5 @@ def _text(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if quoted else text
 
 
-_short_text = lru_cache(4096)(_text)
-_remembered_cell = lru_cache(4096, typed=True)(_cell)
+_short_text = lru_cache(1024)(_text)
+_remembered_cell = lru_cache(1024, typed=True)(_cell)
