@@ -20,7 +20,7 @@ from ..core.stages import READING, stage
 from ..models import Adjudication, Assignment, Rating, Reveal, Study, StudyCase, Unit
 from ..protocol.subjects import subjects_of
 
-CHUNK = 2000
+CHUNK = 1000
 REMEMBERED_ANSWERS = 100_000
 # docs/protocol.md has the simulation behind these.
 FEW_EQUATIONS, MANY_EQUATIONS, CASES_AN_EQUATION = 5, 20, 4
