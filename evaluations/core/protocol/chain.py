@@ -24,11 +24,7 @@ def first_break(events: Iterable[Mapping[str, Any]]) -> int | None:
 
 def digest(rows: Iterable[Mapping[str, Any]]) -> str:
     """A hash of rows in any order: databases do not agree on how text sorts."""
-    return digest_of_hashes(row_hashes(rows))
-
-
-def row_hashes(rows: Iterable[Mapping[str, Any]]) -> list[bytes]:
-    return sorted(hashlib.sha256(canon(row)).digest() for row in rows)
+    return digest_of_hashes(hashlib.sha256(canon(row)).digest() for row in rows)
 
 
 def digest_of_hashes(hashes: Iterable[bytes]) -> str:
