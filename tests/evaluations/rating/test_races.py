@@ -29,7 +29,7 @@ from runs.studies import unblinding
 from runs.studies.drafts import clone
 from runs.studies.launch import launch
 from runs.studies.roles import add_member
-from tests.builders import PAIRWISE, RUBRIC, answers, make_draft, make_study
+from tests.builders import RUBRIC, answers, make_draft, make_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -147,10 +147,10 @@ def test_two_studies_of_the_same_texts_are_unblinded_at_once(by, monkeypatch):
 
 @pytest.mark.parametrize("steps", ["two join", "one joins both", "two launches"])
 def test_two_studies_that_share_a_system_are_joined_or_launched_at_once(by, monkeypatch, steps):
-    # Two launches with one rubric would take turns at freezing it.
+    # Two launches with one rubric would take turns at freezing it. With two designs, the first joining would expose.
     drafts = [
         make_draft(rubric=rubric, text=lambda case, new, n=n: f"Answer {case} {new * n}")
-        for n, rubric in enumerate((RUBRIC, PAIRWISE), 1)
+        for n, rubric in enumerate((RUBRIC, RUBRIC.model_copy(update={"name": "other"})), 1)
     ]
     people = [add_person(name, by=by) for name in ("one", "other")[: 1 + (steps == "two join")]]
     if steps == "two launches":
