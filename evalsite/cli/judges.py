@@ -17,7 +17,7 @@ from runs.generation.planning import money
 from runs.jobs import batches
 from runs.jobs.batches import Spending
 from runs.judging import passes, people
-from runs.judging.access import judge_named, judging_named
+from runs.judging.access import judge_named, judging_named, visible_judgings, why_unlisted
 from runs.judging.definition import add_from_file, judge_json, warnings
 from runs.judging.estimating import estimate_pass
 from runs.judging.results import score_table, summary
@@ -53,7 +53,8 @@ def add(by: Person, as_json: bool, file: Path) -> None:
 def list_judges(by: Person, as_json: bool) -> None:
     """List your judges' versions, and what they have judged."""
     judges = list(Judge.objects.usable_by(by))
-    judgings = [status_of(judging, by) for judging in Judging.objects.visible_to(by)]
+    judgings = [status_of(judging, by) for judging in visible_judgings(by)]
+    note(why_unlisted(by))
     rows = (
         (j, j.definition["model"], j.definition["parameters"]["temperature"], j.rubric_version)
         for j in judges

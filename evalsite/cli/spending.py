@@ -5,7 +5,7 @@ import click
 from evaluations.core.errors import Refused
 from evaluations.models import Person
 from runs.jobs import batches
-from runs.jobs.oversight import PaidWork, batch_of, paid_batches, paid_work
+from runs.oversight import PaidWork, batch_of, paid_batches, paid_work
 
 from .acting import acting
 from .base import reply, reply_rows
@@ -20,7 +20,7 @@ def spending() -> None:
 @acting
 def list_work(by: Person, as_json: bool) -> None:
     """List all work that calls a model, with what is under way first."""
-    rows = (paid_work(batch).model_dump(mode="json") for batch in paid_batches(by=by))
+    rows = (paid_work(batch, by).model_dump(mode="json") for batch in paid_batches(by=by))
     reply_rows(as_json, "spending", list(PaidWork.model_fields), rows)
 
 

@@ -91,7 +91,7 @@ def _ordered(request: Request) -> tuple[JudgingOrder, Judge, Study | Run]:
 
 
 def _judging(request: Request, key: str) -> Judging:
-    return get_object_or_404(Judging.objects.visible_to(person(request)), key=key)
+    return get_object_or_404(access.visible_judgings(person(request), key=key))
 
 
 def _status(request: Request, judging: Judging) -> dict[str, object]:
@@ -101,7 +101,8 @@ def _status(request: Request, judging: Judging) -> dict[str, object]:
 class JudgingsView(Endpoint):
     @described(TAG, "List the judgings of your studies and runs", listing=JudgingStatus)
     def get(self, request: Request) -> Response:
-        return paged(request, Judging.objects.visible_to(person(request)), partial(_status, request))
+        """While a study is blind, those of its runs, or of a draft with some of its texts, are only for the exposed."""
+        return paged(request, access.visible_judgings(person(request)), partial(_status, request))
 
     @described(
         TAG, "Start judging a study or a run", JudgingStatus, body=JudgingOrder, status=202, query=[KEY]

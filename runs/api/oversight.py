@@ -12,7 +12,7 @@ from evaluations.api.people import TAG
 from evaluations.models import Person
 
 from ..jobs import batches
-from ..jobs.oversight import OWNER_ONLY, PaidWork, batch_of, paid_batches, paid_work
+from ..oversight import OWNER_ONLY, PaidWork, batch_of, paid_batches, paid_work
 
 
 def _owner(request: Request) -> Person:
@@ -24,7 +24,8 @@ def _owner(request: Request) -> Person:
 class SpendingView(Endpoint):
     @described(TAG, "List everybody's runs, judgings and audits that call a model", listing=PaidWork)
     def get(self, request: Request) -> Response:
-        return paged(request, paid_batches(by=_owner(request)), lambda batch: paid_work(batch).model_dump())
+        by = _owner(request)
+        return paged(request, paid_batches(by=by), lambda batch: paid_work(batch, by).model_dump())
 
 
 class SpendingCancelView(Endpoint):
@@ -33,4 +34,4 @@ class SpendingCancelView(Endpoint):
         if not (batch := batch_of(work, by=_owner(request))):
             raise Http404
         batches.cancel(batch, batches.CANCELLED_BY_OWNER)
-        return Response(paid_work(batch).model_dump())
+        return Response(paid_work(batch, person(request)).model_dump())

@@ -153,6 +153,4 @@ class StoredScoreView(Endpoint):
     @described(TAG, "Read a score again", SealedScore, name="getScore")
     def get(self, request: Request, key: str) -> Response:
         """A score that you got from this API, with its seal."""
-        return _sealed(
-            get_object_or_404(JudgeScore.objects.visible_to(person(request)), judging=None, key=key)
-        )
+        return _sealed(get_object_or_404(JudgeScore.objects.sent_by(person(request)), key=key))

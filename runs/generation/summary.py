@@ -11,6 +11,7 @@ from evaluations.models import Person
 from ..exposure import blind_to, roughly
 from ..jobs.batches import Progress, failures, progress
 from ..models import Call, Run
+from ..providers.replies import unquoted
 from .lifecycle import recipe
 from .planning import system_warnings
 from .traces.comparing import ComparedTraces, mean
@@ -18,8 +19,8 @@ from .traces.comparing import ComparedTraces, mean
 MEASURES = {"words": "Length in words", "seconds": "Latency in seconds", "gates_passed": "Gates passed"}
 OF_THE_TEXTS = ("words", "gates_passed")
 WITHHELD = (
-    "A study of these outputs is blind, so their length, the gates that they passed and any replay's similarity "
-    "are left out. From those, a rater could work out which outputs this system wrote."
+    "A study of these outputs is blind, so their length, the gates that they passed, any replay's similarity "
+    "and a provider's own words are left out. From those, a rater could work out which outputs this system wrote."
 )
 ROUNDED = "For the same reason, tokens and cost are rounded to their first digit."
 TO_SEE_ALL = (
@@ -132,11 +133,23 @@ def summary(run: Run) -> Summary:
     )
 
 
+def is_blind_to(reader: Person, run: Run) -> bool:
+    return bool(blind_to(reader, filter(None, [run, run.replay_of])))
+
+
+def progress_for(run: Run, reader: Person) -> Progress:
+    """A provider that refuses a later stage may quote the output, which would stand under its system's name."""
+    now = progress(run.generation)
+    return now.unquoted() if now != now.unquoted() and is_blind_to(reader, run) else now
+
+
 def summary_for(run: Run, reader: Person) -> Summary:
     """Someone who knows a blind study's texts could find those whose lengths give a run's mean and spread."""
     whole = summary(run)
-    if not (whole.overall and blind_to(reader, filter(None, [run, run.replay_of]))):
+    if not is_blind_to(reader, run):
         return whole
+    causes = [(unquoted(cause), count) for cause, count in whole.failures]
+    whole = replace(whole, failures=causes, progress=whole.progress.unquoted())
     overall = {name: spread for name, spread in whole.overall.items() if name not in OF_THE_TEXTS}
     why = (WITHHELD, TO_SEE_ALL) if reader == run.author else (WITHHELD, ROUNDED, TO_SEE_ALL)
     replayed = whole.replayed and replace(whole.replayed, similarity=None, word_similarity=None)

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ from evaluations.models import Person
 from ..models import Batch, Job, Worker
 from ..models.jobs import OPEN
 from ..providers import environment
+from ..providers.replies import unquoted
 from . import messages, queue, workers
 from .lease import stop_batch
 from .queue import State
@@ -78,6 +79,9 @@ class Progress:
         if self.busy:
             return "stopping" if self.stopped else "running"
         return "done" if self.done == self.total else "stopped" if self.stopped else "failed"
+
+    def unquoted(self) -> "Progress":
+        return replace(self, stopped=unquoted(self.stopped))
 
 
 def served_providers() -> set[str] | None:

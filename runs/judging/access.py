@@ -1,19 +1,24 @@
-"""Finding a person's judges and judgings by name, and when the blind hides their scores from everyone."""
+"""Finding a person's judges and judgings, and what of them the blind hides."""
 
 from collections.abc import Iterable
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from evaluations.core.errors import Conflict, Refused
 from evaluations.core.wording import listed
-from evaluations.models import BLIND, Person, Study
+from evaluations.models import BLIND, Person, State, Study
 
 from ..exposure import blind_to
-from ..models import Judge, Judging, Run
+from ..models import Judge, JudgeScore, Judging, Run
 from ..same_texts import runs_of, runs_with_same_texts, studies_using
 from ..studies.shared_baseline import hides_scores
+from ..studies.withholding import singles_out
 
 WHILE_BLIND = "A judge's scores stay hidden while a study of the same texts is blind."
+ONLY_IF_EXPOSED = (
+    "While a study is blind, a judging of one of its runs, or of a draft that has only some of its texts, "
+    "is shown only to those who are logged as having seen the labels."
+)
 
 
 def newest_judges(person: Person) -> list[Judge]:
@@ -33,10 +38,40 @@ def judge_named(person: Person, written: str) -> Judge:
     raise Refused(f'You have no judge "{written[:200]}". {way_out}.')
 
 
+def withheld_from(person: Person, judgings: QuerySet[Judging]) -> QuerySet[Judging]:
+    """Those that read only a part of a study that is blind to this person.
+
+    A judge or its provider can fail on one known text. Any count would then say whether that part holds it.
+    """
+    if not Study.objects.filter(state__in=BLIND).exists():
+        return judgings.none()
+    judged = Run.objects.filter(pk__in=judgings.values("run"))
+    runs = [run for study in blind_to(person, judged) for run in runs_with_same_texts(runs_of(study), judged)]
+    drafts = Study.objects.filter(pk__in=judgings.values("study"), state=State.DRAFT)
+    return judgings.filter(Q(run__in=runs) | Q(study__in=[d for d in drafts if singles_out(d, person)]))
+
+
+def visible_judgings(person: Person, **which: object) -> QuerySet[Judging]:
+    """The only way that a request or a command finds one. `which` filters first, and so spares comparing texts."""
+    judgings = Judging.objects.of_work_seen_by(person).filter(**which)
+    return judgings.exclude(pk__in=withheld_from(person, judgings).values("pk"))
+
+
+def visible_scores(person: Person) -> QuerySet[JudgeScore]:
+    of_judgings = JudgeScore.objects.filter(judging__in=visible_judgings(person).values("pk"))
+    return JudgeScore.objects.sent_by(person) | of_judgings
+
+
+def why_unlisted(person: Person) -> str:
+    """Empty where no judging of their studies and runs is withheld."""
+    return ONLY_IF_EXPOSED if withheld_from(person, Judging.objects.of_work_seen_by(person)).exists() else ""
+
+
 def judging_named(person: Person, key: str) -> Judging:
-    if key.isalnum() and (judging := Judging.objects.visible_to(person).filter(key=key).first()):
+    if key.isalnum() and (judging := visible_judgings(person, key=key).first()):
         return judging
-    raise Refused(f'You have no judging "{key}". `blindeval judge list` shows yours.')
+    way_out = why_unlisted(person) or "`blindeval judge list` shows yours."
+    raise Refused(f'You have no judging "{key}". {way_out}')
 
 
 def blind_holders(runs: Iterable[Run]) -> QuerySet[Study]:
@@ -51,13 +86,6 @@ def why_hidden(target: Study | Run) -> str:
     if any(hides_scores(study, target) for study in blind_holders(runs)):
         return WHILE_BLIND
     return ""
-
-
-def why_hidden_from(reader: Person, target: Study | Run) -> str:
-    """A series shows a run's scores, which is no exposure. So it does so only to those who are exposed already."""
-    return why_hidden(target) or (
-        WHILE_BLIND if isinstance(target, Run) and blind_to(reader, [target]) else ""
-    )
 
 
 def require_shown(target: Study | Run) -> None:

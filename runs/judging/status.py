@@ -1,6 +1,6 @@
 """How far a judging has come."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -12,7 +12,7 @@ from ..jobs import batches
 from ..models import Judging
 from ..providers.replies import unquoted
 from ..same_texts import runs_of
-from .access import why_hidden_from
+from .access import why_hidden
 from .targets import exposes
 
 
@@ -49,22 +49,22 @@ class JudgingStatus(BaseModel, defer_build=True):
 
 
 def status_of(judging: Judging, reader: Person) -> JudgingStatus:
+    """Of one of the reader's `visible_judgings`."""
     batch = judging.batch
     now = batches.progress(batch)
     causes = batches.failures(batch)
     name = judging.run.title if judging.run else str(judging.study)
-    # A draft may hold only some of a blind study's runs.
-    runs = runs_of(judging.study) if judging.study and judging.basis else filter(None, [judging.run])
+    unexposed = judging.basis and judging.study and blind_to(reader, runs_of(judging.study))
     # Even an abandoned study's replies name no system.
     if exposes(judging.target) or (judging.run and judging.run.setups.filter(study__state=State.ABANDONED)):
         name, quoting = str(judging.run), False
     else:
-        quoting = not (judging.basis and (causes or now.stopped) and blind_to(reader, runs))
+        quoting = not unexposed
     if not quoting:
-        now = replace(now, stopped=unquoted(now.stopped))
+        now = now.unquoted()
         causes = [(unquoted(cause), count) for cause, count in causes]
     sent, received = batch.input_tokens, batch.output_tokens
-    if reader != judging.author and (judging.run or judging.basis) and blind_to(reader, runs):
+    if unexposed and reader != judging.author:
         sent, received = roughly(sent), roughly(received)
     ended: Literal["incomplete", "done"] = "incomplete" if now.done < now.total else "done"
     return JudgingStatus(
@@ -80,5 +80,5 @@ def status_of(judging: Judging, reader: Person) -> JudgingStatus:
         failures=[FailedJobs(cause=cause, count=count) for cause, count in causes],
         tokens=sent + received,
         cost=batch.cost_of(sent, received),
-        hidden=why_hidden_from(reader, judging.target),
+        hidden=why_hidden(judging.target),
     )

@@ -27,7 +27,7 @@ def with_its_log(collector: Any, field: Any, doomed: Any, using: str) -> None:
 class JudgeQuerySet(models.QuerySet["Judge"]):
     def visible_to(self, person: Person) -> Self:
         """Their own, and to read but not to use, those that judged their studies and runs."""
-        used = Judging.objects.visible_to(person).values("judge")
+        used = Judging.objects.of_work_seen_by(person).values("judge")
         visible = self.filter(Q(author=person) | Q(pk__in=used))
         return visible.select_related("rubric_version", "author").order_by("name", "-version")
 
@@ -36,17 +36,17 @@ class JudgeQuerySet(models.QuerySet["Judge"]):
 
 
 class JudgingQuerySet(models.QuerySet["Judging"]):
-    def visible_to(self, person: Person) -> Self:
-        """It goes by the study or the run, so it ends when a coordinator is removed."""
+    def of_work_seen_by(self, person: Person) -> Self:
+        """Of the studies and runs that they have now. A request takes `visible_judgings`, which heeds the blind."""
         coordinated = person.memberships.filter(role=Role.COORDINATOR, active=True).values("study")
         visible = self.filter(Q(study__in=coordinated) | Q(run__in=Run.objects.visible_to(person)))
         return visible.select_related("judge__rubric_version", "study", "run", "batch").order_by("-pk")
 
 
 class ScoreQuerySet(models.QuerySet["JudgeScore"]):
-    def visible_to(self, person: Person) -> Self:
-        judgings = Judging.objects.visible_to(person).values("pk")
-        return self.filter(Q(author=person, judging=None) | Q(judging__in=judgings))
+    def sent_by(self, person: Person) -> Self:
+        """Of the texts that they sent to the API."""
+        return self.filter(author=person, judging=None)
 
 
 class AuditQuerySet(models.QuerySet["Audit"]):

@@ -7,13 +7,16 @@ from django.shortcuts import render
 from evaluations.pages.access import me_as_owner, paged, step
 
 from ..jobs import batches
-from ..jobs.oversight import OWNER_ONLY, batch_of, paid_batches, paid_work
+from ..oversight import OWNER_ONLY, batch_of, paid_batches, paid_work
 
 
 @login_required
 def listing(request: HttpRequest) -> HttpResponse:
-    page = paged(request, paid_batches(by=me_as_owner(request, OWNER_ONLY)))
-    return render(request, "generation/spending.html", {"page": page, "rows": list(map(paid_work, page))})
+    by = me_as_owner(request, OWNER_ONLY)
+    page = paged(request, paid_batches(by=by))
+    rows = [paid_work(batch, by) for batch in page]
+    context = {"page": page, "rows": rows, "withheld": any(row.done is None for row in rows)}
+    return render(request, "generation/spending.html", context)
 
 
 @login_required

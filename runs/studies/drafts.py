@@ -22,8 +22,8 @@ from evaluations.protocol.members import coordinators, enrol, share
 from evaluations.rubrics import hold
 
 from ..exposure import log_earlier_exposures, logging_with, remember_texts
-from ..models import Declaration, Run, Setup
-from ..same_texts import runs_of, studies_using
+from ..models import Batch, Declaration, Run, Setup
+from ..same_texts import runs_of, studies_using, studies_with_same_texts
 from .groups import unknown_route
 from .item_media import hold_item_media
 from .material import system_names, withdrawn_before
@@ -32,6 +32,9 @@ from .panes import hidden_columns, hiding_note, unknown_columns
 from .settings import SHORT_NAME, StudySettings
 
 GUESSING_OFF = "Guessing is off, as the systems are others. Describe them in the settings."
+JUDGINGS_GONE = (
+    "A judge's scores of the earlier files are removed, since a blind study holds some of their texts."
+)
 WITHOUT_A_RUBRIC = {
     "design": None,
     "primary": "",
@@ -172,8 +175,20 @@ def replace_outputs(
         study.save()
         Setup.objects.filter(study=study).update(choices=settings.model_dump(mode="json"))
         Setup.objects.get(study=study).runs.set([run])
+        lost += _drop_judgings(study, earlier, run)
         delete_unused(earlier, suite)
     return lost + hiding_note([] if asked else hidden_columns(study, [run]))
+
+
+def _drop_judgings(study: Study, earlier: Sequence[Run], run: Run) -> list[str]:
+    """They are withheld by the texts that the draft has now, so none may outlast a blind study's."""
+    judgings, blind = Batch.objects.filter(judging__study=study), Study.objects.filter(state__in=BLIND)
+    if judgings.exists() and {*studies_with_same_texts(earlier, blind)} - {
+        *studies_with_same_texts([run], blind)
+    }:
+        judgings.delete()
+        return [JUDGINGS_GONE]
+    return []
 
 
 def withdrawn_cases(study: Study) -> list[str]:

@@ -117,6 +117,12 @@ def guarded_draft(study: Study, person: Person) -> Withheld | Twin | None:
     return Twin(study, original) if original else Withheld(study, DIFFERS)
 
 
+def singles_out(draft: Study, person: Person) -> bool:
+    """Whether it holds texts that are blind to this person, and not just as their study does."""
+    holders = blind_to(person, runs_of(draft))
+    return bool(holders) and _shown_to_raters(draft) not in map(_shown_to_raters, holders)
+
+
 def _in_series_alike(draft: Study, other: Study) -> bool:
     """What is told of a shared baseline would say which system's texts stand in some series."""
     own, theirs = ((study.series, settings_of(study).baseline) for study in (draft, other))

@@ -17,7 +17,7 @@ from runs.studies.launch import launch
 from runs.studies.roles import add_member, take_seat
 from runs.studies.settings import StudySettings
 from tests.api_client import Api
-from tests.blinding.test_oracles import SHOWN, colleague, generated_runs, unfinished_parrot  # noqa: F401
+from tests.blinding.colleagues import SHOWN, generated_runs, unfinished_parrot
 from tests.builders import PAIRWISE, Rater, make_draft
 from tests.fewer_ratings import scale
 from tests.judging import judged, make_judge, outputs_in, says
@@ -33,7 +33,7 @@ def failing_on_what_it_is_told(body):
 
 
 @pytest.mark.django_db
-def test_whoever_has_a_colleague_launch_a_clone_that_shows_another_column_is_logged(tmp_path, by, colleague):  # noqa: F811
+def test_whoever_has_a_colleague_launch_a_clone_that_shows_another_column_is_logged(tmp_path, by, colleague):
     table = [row | {"log": f"{row['system']}/{row['case_id']}"} for row in rows()]
     study = paned_draft(tmp_path, table, show=[])
     add_member(study, colleague, "coordinator", by=by)
@@ -48,7 +48,7 @@ def test_whoever_has_a_colleague_launch_a_clone_that_shows_another_column_is_log
 
 
 @pytest.mark.parametrize(("system", "failures"), [("a", 2), ("b", 1)])
-def test_so_is_whoever_has_them_launch_other_pairs(by, colleague, model, system, failures):  # noqa: F811
+def test_so_is_whoever_has_them_launch_other_pairs(by, colleague, model, system, failures):
     """The baseline's text stands in both pairs, and any other in one."""
     study = make_draft(cases=1, systems="abc", rubric=PAIRWISE, text=lambda _, n: f"Text {n}")
     add_member(study, colleague, "coordinator", by=by)
@@ -70,7 +70,7 @@ def upload(system, cases, by):
     return import_outputs(cases, outputs, cases_name="c.csv", outputs_name="o.csv", by=by)
 
 
-def test_so_is_whoever_has_them_start_a_judge_on_a_draft(by, colleague, model):  # noqa: F811
+def test_so_is_whoever_has_them_start_a_judge_on_a_draft(by, colleague, model):
     """The draft has one of the blind study's two runs, so a failure says that this one wrote the text."""
     cases, judge = [CaseRow(f"TC-{n}", f"Question {n}?") for n in range(31)], make_judge(scale(2))
     old, new = upload("old", cases, by), upload("newer", cases, by)
@@ -88,7 +88,8 @@ def test_so_is_whoever_has_them_start_a_judge_on_a_draft(by, colleague, model): 
     # Its tokens add up from that run's texts, also for someone who chose nothing.
     add_member(blind, later := add_person("later", by=by), "coordinator", by=by)
     Batch.objects.update(input_tokens=1234, output_tokens=567)
-    assert [Api(who).get(f"/judgings/{judging}")["tokens"] for who in (by, later)] == [1801, 1600]
+    assert Api(by).get(f"/judgings/{judging}")["tokens"] == 1801
+    Api(later).get(f"/judgings/{judging}", status=404)
 
 
 @pytest.fixture
@@ -108,7 +109,7 @@ def names_the_reader(bait):
 
 
 @pytest.mark.parametrize("system", ["plain", "eager"])
-def test_so_is_whoever_has_them_retry_a_run_of_a_launched_study(blind, by, colleague, model, system):  # noqa: F811
+def test_so_is_whoever_has_them_retry_a_run_of_a_launched_study(blind, by, colleague, model, system):
     bait, parrot = unfinished_parrot("bait", blind, colleague, model)
     add_member(bait, by, "coordinator", by=colleague)
     launch(bait, by=colleague)
@@ -120,7 +121,7 @@ def test_so_is_whoever_has_them_retry_a_run_of_a_launched_study(blind, by, colle
     assert exposures(colleague, blind)
 
 
-def test_so_is_whoever_first_joins_such_a_study_once_it_is_abandoned(blind, by, colleague, model):  # noqa: F811
+def test_so_is_whoever_first_joins_such_a_study_once_it_is_abandoned(blind, by, colleague, model):
     model.answer = lambda body: SHOWN["plain"] if body["model"] == "parrot" else "No."
     runs = generated_runs(["parrot", "filler"], blind.suite, by)
     bait = create_draft("bait", StudySettings(title="Bait"), blind.rubric_version, runs, by=by)

@@ -27,8 +27,8 @@ from runs.studies.launch import launch
 from runs.studies.roles import add_member, take_seat
 from runs.studies.settings import StudySettings
 from runs.studies.unblinding import unblind
+from tests.blinding.colleagues import SHOWN, generated_runs
 from tests.blinding.test_content_oracles import is_logged
-from tests.blinding.test_oracles import SHOWN, colleague, generated_runs  # noqa: F401
 from tests.blinding.test_series_oracles import CLEANED_BEFORE, CLEANED_HERE
 from tests.builders import PAIRWISE, RUBRIC, make_draft, make_study
 from tests.side_by_side import RANKED, careful, set_study
@@ -41,7 +41,7 @@ pytestmark = pytest.mark.django_db
     ("system", "joining"),
     [("eager", "before the launch"), ("plain", "later"), ("plain", "after it was abandoned")],
 )
-def test_whoever_has_a_colleague_launch_a_repeated_text_is_logged(by, colleague, model, system, joining):  # noqa: F811
+def test_whoever_has_a_colleague_launch_a_repeated_text_is_logged(by, colleague, model, system, joining):
     """Its log names the readers of the one run that holds the text."""
     suite = store_suite("cases.csv", [CaseRow(f"TC-{n}", f"Question {n}?") for n in (0, 1)])
     model.answer = lambda body: SHOWN[body["model"]]
@@ -67,7 +67,7 @@ def test_whoever_has_a_colleague_launch_a_repeated_text_is_logged(by, colleague,
     assert exposures(colleague, blind) == [blind.last(events.ExposedOutside).how] == [COULD_CHOOSE]
 
 
-def test_so_is_whoever_has_a_colleague_launch_their_cleaning_rule(by, colleague):  # noqa: F811
+def test_so_is_whoever_has_a_colleague_launch_their_cleaning_rule(by, colleague):
     """The rule marks the texts that they prefer, and a tell says that one system wrote them all."""
     study = make_draft(cases=12, text=lambda case, system: f"**Answer** {case} of quality {system}")
     add_member(study, colleague, "coordinator", by=by)

@@ -81,9 +81,8 @@ def test_a_judges_means_of_last_weeks_run_stay_hidden_from_the_unexposed(by, col
         add_member(study, colleague, "coordinator", by=by)
     address = f"/judgings/{judged(make_judge(scale()), runs_of(first)[0]).key}"
     assert sorted(Api(by).get(address)["systems"]) == ["prod", "v1"]
-    theirs = Api(colleague).get(address)
+    Api(colleague).get(address, status=404)
     assert exposures(colleague, second) == []
-    assert theirs["hidden"] and "systems" not in theirs
 
 
 def test_a_removed_colleagues_repeat_gets_none_of_the_raters_links(by, colleague):

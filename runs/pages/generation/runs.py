@@ -11,12 +11,12 @@ from django.views.decorators.http import require_safe
 
 from evaluations.core.errors import Refused
 from evaluations.core.wording import counted
-from evaluations.models import Study
+from evaluations.models import Person, Study
 from evaluations.pages.access import me, paged, posted, step
 
 from ...generation import lifecycle
 from ...generation.planning import money
-from ...generation.summary import MEASURES, summary_for
+from ...generation.summary import MEASURES, progress_for, summary_for
 from ...jobs import batches
 from ...models import Run
 from ...same_texts import studies_using
@@ -24,8 +24,8 @@ from ..spending import SpendingForm
 from .access import on_run
 
 
-def _standing(run: Run) -> dict[str, object]:
-    now = batches.progress(run.generation)
+def _standing(run: Run, reader: Person) -> dict[str, object]:
+    now = progress_for(run, reader)
     unusable = run.outputs.exclude(problem="").filter(accepted=False).count()
     counts = {"failed": now.failed, "cancelled": now.cancelled, "unusable": unusable}
     parts = [f"{now.done:,} of {counted(now.total, 'output')}"]
@@ -45,7 +45,7 @@ def listing(request: HttpRequest) -> HttpResponse:
         for run in runs.filter(key__in=[key for key in chosen[:100] if key.isprintable()])
         if run not in page
     ]
-    rows = [(run, _standing(run) if run.batch else None) for run in [*page, *ticked]]
+    rows = [(run, _standing(run, me(request)) if run.batch else None) for run in [*page, *ticked]]
     notice = next((now["notice"] for _, now in rows if now and now["notice"]), "")
     context = {"page": page, "rows": rows, "chosen": chosen, "notice": notice}
     return render(request, "generation/runs.html", context)
@@ -55,7 +55,7 @@ def listing(request: HttpRequest) -> HttpResponse:
 @require_safe
 def detail(request: HttpRequest, run: Run) -> HttpResponse:
     # In this order, so that a run which ends meanwhile is shown as busy, and its page loads again.
-    person, now, figures = me(request), _standing(run), summary_for(run, me(request))
+    person, now, figures = me(request), _standing(run, me(request)), summary_for(run, me(request))
     mine = Run.objects.visible_to(person).generated()
     context = {
         "run": run,
@@ -79,7 +79,7 @@ def detail(request: HttpRequest, run: Run) -> HttpResponse:
 @on_run
 @require_safe
 def live(request: HttpRequest, run: Run) -> HttpResponse:
-    return JsonResponse(_standing(run))
+    return JsonResponse(_standing(run, me(request)))
 
 
 @on_run

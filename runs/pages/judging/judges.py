@@ -15,7 +15,7 @@ from ...judging.definition import add_judge, warnings
 from ...judging.prompt import Prompt, Task
 from ...judging.status import status_of
 from ...judging.targets import fits
-from ...models import Judge, Judging, Run
+from ...models import Judge, Run
 from .forms import JudgeForm, StartForm
 
 PAGE = 25
@@ -24,11 +24,12 @@ MOST_RUNS = 200
 
 @login_required
 def judge_list(request: HttpRequest) -> HttpResponse:
-    page = paged(request, Judging.objects.visible_to(me(request)), PAGE)
+    page = paged(request, access.visible_judgings(me(request)), PAGE)
     context = {
         "judges": access.newest_judges(me(request)),
         "page": page,
         "judgings": [status_of(judging, me(request)) for judging in page],
+        "unlisted": access.why_unlisted(me(request)),
     }
     return render(request, "judging/judges.html", context)
 

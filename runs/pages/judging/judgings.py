@@ -21,7 +21,7 @@ from .forms import StartForm
 
 
 def _judging(request: HttpRequest, key: str) -> Judging:
-    return get_object_or_404(Judging.objects.visible_to(me(request)), key=key)
+    return get_object_or_404(access.visible_judgings(me(request), key=key))
 
 
 @login_required
@@ -43,7 +43,7 @@ def _start(request: HttpRequest) -> HttpResponseBase:
         started = passes.start(judge, target, by=person, public=public, spending=form.spending())
         return redirect("judging", started.key)
     estimate = estimate_pass(judge, target, form.spending())
-    earlier = Judging.objects.visible_to(person).filter(judge=judge, **{kind: target}).first()
+    earlier = access.visible_judgings(person, judge=judge, **{kind: target}).first()
     context = {"judge": judge, "target": target.title, "form": form, "estimate": estimate, "earlier": earlier}
     context["draft"] = target if is_draft(target) else None
     return render(request, "judging/confirm.html", context)

@@ -13,9 +13,10 @@ from runs.exposure import exposures
 from runs.jobs.batches import Spending
 from runs.jobs.waiting import wait
 from runs.judging import passes, people, results
+from runs.judging.access import visible_judgings, visible_scores
 from runs.judging.estimating import estimate_pass
 from runs.judging.status import status_of
-from runs.models import Call, JudgeScore, Judging
+from runs.models import Call, JudgeScore
 from runs.same_texts import runs_of
 from runs.studies.drafts import clone, delete
 from runs.studies.launch import launch
@@ -157,10 +158,7 @@ def test_a_stranger_sees_no_judging_and_deleting_the_study_leaves_no_text(by):
     judged(make_judge(), study, public=True)
     judged(make_judge(), runs_of(study).get())
     stranger = add_person("stranger", by=by)
-    assert (
-        not Judging.objects.visible_to(stranger).exists()
-        and not JudgeScore.objects.visible_to(stranger).exists()
-    )
+    assert not visible_judgings(stranger).exists() and not visible_scores(stranger).exists()
     delete(study)
     assert [model.objects.count() for model in (JudgeScore, Call, StudyCase, Case)] == [0, 0, 0, 0]
 

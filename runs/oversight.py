@@ -1,0 +1,79 @@
+"""The owner's view of everybody's paid work. It names no system and no study, which may not be theirs to see."""
+
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from pydantic import BaseModel, Field
+
+from evaluations.core.errors import Refused
+from evaluations.models import Person
+
+from .exposure import roughly
+from .generation.summary import is_blind_to
+from .jobs import batches
+from .judging.access import withheld_from
+from .models import Batch, Job, JudgeScore, Judging, Run
+from .models.jobs import OPEN
+
+KINDS = ("run", "judging", "audit")
+OWNER_ONLY = "Only the installation's owner sees everybody's model calls."
+
+
+class PaidWork(BaseModel, defer_build=True):
+    id: str = Field(description="Of the run, judging or audit.")
+    kind: str
+    person: str
+    started_at: datetime
+    state: str = Field(
+        description="running, stopping, done, stopped or failed. With no `done`: running or ended."
+    )
+    done: int | None = Field(
+        description="Null, as are tokens and cost, for a judging that a study's blind hides from you, and its audits."
+    )
+    total: int
+    tokens: int | None
+    cost: float | None = Field(description="At the prices that the person gave.")
+
+
+def paid_batches(*, by: Person) -> QuerySet[Batch]:
+    """Those under way first, then the newest."""
+    if not by.is_owner:
+        raise Refused(OWNER_ONLY)
+    paid = Q(run__mode=Run.Mode.AI_POWERED) | Q(judging__isnull=False) | Q(audit__isnull=False)
+    under_way = Exists(Job.objects.filter(batch=OuterRef("pk"), state__in=OPEN))
+    return Batch.objects.filter(paid).select_related("author", *KINDS).order_by(under_way.desc(), "-pk")
+
+
+def batch_of(key: str, *, by: Person) -> Batch | None:
+    return paid_batches(by=by).filter(Q(run__key=key) | Q(judging__key=key) | Q(audit__key=key)).first()
+
+
+def paid_work(batch: Batch, reader: Person) -> PaidWork:
+    """The owner may rate too, so the blind holds here as it does on the work's own page."""
+    kind = next(kind for kind in KINDS if hasattr(batch, kind))
+    work, now = getattr(batch, kind), batches.progress(batch)
+    sent, received = batch.input_tokens, batch.output_tokens
+    if kind == "run" and reader != work.author and is_blind_to(reader, work):
+        sent, received = roughly(sent), roughly(received)
+    row = PaidWork(
+        id=work.key,
+        kind=kind,
+        person=str(batch.author),
+        started_at=work.created_at,
+        state=now.state,
+        done=now.done,
+        total=now.total,
+        tokens=sent + received,
+        cost=batch.cost_of(sent, received),
+    )
+    if kind != "run" and withheld_from(reader, _judgings_behind(batch)).exists():
+        state = "running" if now.busy else "ended"
+        return row.model_copy(update={"state": state, "done": None, "tokens": None, "cost": None})
+    return row
+
+
+def _judgings_behind(batch: Batch) -> QuerySet[Judging]:
+    """Its own, or those whose scores it replays."""
+    keys = batch.audit.sample["scores"] if hasattr(batch, "audit") else ()
+    replayed = set(JudgeScore.objects.filter(key__in=keys).values_list("judging", flat=True))
+    return Judging.objects.filter(Q(batch=batch) | Q(pk__in=replayed))
