@@ -152,7 +152,7 @@ def add_member(study: Study, by: Person, as_json: bool, person: str, role: str, 
 @on_study
 @click.argument("member")
 def remove_member(study: Study, by: Person, as_json: bool, member: str) -> None:
-    """Remove a member, by pseudonym."""
+    """Remove a member, by their pseudonym in the log, such as c2."""
     _change(lifecycle.RemoveMember(study=study, member=member), by, as_json)
 
 

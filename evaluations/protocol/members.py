@@ -51,7 +51,8 @@ def remove_member(study: Study, pseudonym: str, *, by: Person | None) -> None:
         members = study.members.filter(active=True)
         member = next((member for member in members if member.pseudonym == pseudonym), None)
         if member is None:
-            raise Refused(f'Study "{study.slug}" has no member "{pseudonym}".')
+            known = listed(f"{member.pseudonym} ({member.person})" for member in members.order_by("pk"))
+            raise Refused(f'Study "{study.slug}" has no member "{pseudonym}". Choose from {known}.')
         if member.role != Role.COORDINATOR:
             _remove(study, member, by=by)
             return

@@ -76,6 +76,12 @@ def test_nobody_both_rates_and_adjudicates(study, by, colleague):
         add_member(study, colleague, "adjudicator", by=by)
 
 
+def test_removing_someone_by_their_name_gives_the_pseudonyms(study, by, colleague):
+    add_member(study, colleague, "viewer", by=by)
+    with pytest.raises(Refused, match=rf"Choose from c1 \({by}\) and v1 \({colleague}\)"):
+        remove_member(study, colleague.username, by=by)
+
+
 def test_the_last_coordinator_stays_and_a_pseudonym_is_never_reused(study, by, colleague):
     with pytest.raises(Refused, match="needs a coordinator"):
         remove_member(study, "c1", by=by)
