@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from itertools import chain, groupby, islice
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection, transaction
 from django.db.backends.utils import CursorWrapper
 from django.db.models import JSONField, Model, QuerySet, TextField
 from django.db.models.functions import Cast
 
-WORTH_ANALYSING = 5000
-CACHE_KILOBYTES, MOST_PARAMETERS = 64_000, 999
+T = TypeVar("T")
+WORTH_ANALYSING, MOST_PARAMETERS = 5000, 999
+ROOMY_KILOBYTES, SORTING_KILOBYTES = 64_000, 1000
 _FAST_COMPRESSION = (
     "SELECT set_config(name, 'lz4', true) FROM pg_settings "
     "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
@@ -22,8 +23,7 @@ _FAST_COMPRESSION = (
 
 
 @contextmanager
-def roomy() -> Iterator[None]:
-    """With its usual cache of 2 MB, SQLite would write and read the same pages of an index again and again."""
+def _page_cache(kilobytes: int) -> Iterator[None]:
     if connection.vendor != "sqlite":
         yield
         return
@@ -31,11 +31,23 @@ def roomy() -> Iterator[None]:
     # Past Django, which takes no statement in a transaction that has failed.
     database = connection.connection
     (usual,) = database.execute("PRAGMA cache_size").fetchone()
-    database.execute(f"PRAGMA cache_size = -{CACHE_KILOBYTES}")
+    database.execute(f"PRAGMA cache_size = -{kilobytes}")
     try:
         yield
     finally:
         database.execute(f"PRAGMA cache_size = {usual}")
+
+
+def roomy() -> AbstractContextManager[None]:
+    """With its usual cache of 2 MB, SQLite would write and read the same pages of an index again and again."""
+    return _page_cache(ROOMY_KILOBYTES)
+
+
+def in_little_memory(rows: Iterator[T]) -> Iterator[T]:
+    """For a sorted query that has not run yet. SQLite sorts before the first row, in as much again as its cache."""
+    with _page_cache(SORTING_KILOBYTES):
+        first = list(islice(rows, 1))
+    yield from chain(first, rows)
 
 
 def insert(model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

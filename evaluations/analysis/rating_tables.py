@@ -7,6 +7,7 @@ from typing import Any
 
 from django.db.models import Count, FilteredRelation, Q, QuerySet
 
+from ..bulk import in_little_memory
 from ..core.protocol.units import STRAIGHT, SWAPPED, straight
 from ..core.results.ratings import blind_sides
 from ..core.rubrics.comparing import of_the_set, votes_in
@@ -53,7 +54,7 @@ def _rating_rows(
         query = query.filter(flag="")
     order = ("assignment__unit__case", "assignment__unit", "assignment__seat")
     unfinished = evidence.held_back(study)
-    rows = evidence.rows(query.order_by(*order), **lead, **trail, **more)
+    rows = in_little_memory(evidence.rows(query.order_by(*order), **lead, **trail, **more))
     if unfinished:
         rows = (row for row in rows if (row["rater"], row["case_id"]) not in unfinished)
     return list(lead), list(trail), rows

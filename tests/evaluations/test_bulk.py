@@ -1,7 +1,7 @@
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from evaluations.bulk import insert, roomy
+from evaluations.bulk import in_little_memory, insert, roomy
 from evaluations.models import Case, Suite
 
 AWKWARD = ["tab\there", "line\r\nbreak", "\\N", "\\.", "100% \\ 'quoted' \"é\" 🙂", ""]
@@ -22,12 +22,23 @@ def test_a_broken_constraint_stores_no_row(db):
     assert not suite.cases.exists()
 
 
-def test_the_larger_cache_is_given_back_though_the_work_fails(db):
-    def size():
-        return connection.vendor == "sqlite" and connection.cursor().execute("PRAGMA cache_size").fetchone()
+def size():
+    return connection.vendor == "sqlite" and connection.cursor().execute("PRAGMA cache_size").fetchone()
 
+
+def test_the_larger_cache_is_given_back_though_the_work_fails(db):
     usual = size()
     with pytest.raises(IntegrityError), transaction.atomic(), roomy():
         assert not usual or size() != usual
         insert(Case, ["suite"], [(None,)])
     assert size() == usual
+
+
+def test_the_smaller_cache_is_given_back_with_the_first_row_since_a_download_may_stall(db):
+    usual = size()
+    rows = in_little_memory(size() for _ in range(3))
+    # A size below 0 is in kilobytes.
+    assert next(rows) == (usual and (-1000,))
+    assert size() == usual
+    assert list(rows) == [usual, usual]
+    assert list(in_little_memory(iter(()))) == []
