@@ -20,7 +20,6 @@ from .core.tables.writing import csv_lines
 from .models import Person, Study
 from .protocol.lifecycle import receipt
 from .steps.base import Result, StudyState
-from .yielding import each_giving_way
 
 CSV = "text/csv; charset=utf-8"
 
@@ -126,7 +125,7 @@ def text_download(text: str, name: str, media_type: str, *, attach: bool = True)
 
 def csv_download(study: Study, name: str) -> StreamingHttpResponse:
     file_name = f"{study.slug}-{'' if study.is_unblinded else 'blind-'}{name}"
-    return download(each_giving_way(export_blocks(study, name)), file_name, CSV)
+    return download(export_blocks(study, name), file_name, CSV)
 
 
 def table_download(table: Table, name: str) -> StreamingHttpResponse:

@@ -18,6 +18,7 @@ from ..core.stats.results import Pair
 from ..core.tables.writing import Fan, csv_lines
 from ..core.wording import listed
 from ..models import Case, Guess, Study
+from ..yielding import each_giving_way
 from . import evidence
 from .criteria import criteria_table
 from .marks import ruled_spans_table, spans_table
@@ -100,6 +101,10 @@ def _marked(marks: Sequence[str], row: Sequence[object] | Fan) -> Sequence[objec
 
 
 def in_blocks(lines: Iterable[str]) -> Iterator[bytes]:
+    return each_giving_way(_blocks(lines))
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[bytes]:
     block, size = [], 0
     for line in lines:
         block.append(line)
