@@ -46,9 +46,14 @@ def is_another_round(study: Study, other: Study) -> bool:
 
 
 def shares_only_its_baseline(study: Study, others: Sequence[Study]) -> bool:
-    """Whether each is another round that holds its baseline's texts, and has no other text or own pane of this study."""
+    """Whether each holds its baseline's texts, and nothing else of it."""
     holders = holding_its_baseline(study)
-    if not all(other in holders and is_another_round(study, other) for other in others):
+    return all(other in holders for other in others) and shares_nothing_else(study, others)
+
+
+def shares_nothing_else(study: Study, others: Sequence[Study]) -> bool:
+    """Whether each is another round, and has no text or own pane of this study but its baseline's."""
+    if not all(is_another_round(study, other) for other in others):
         return False
     rest = set(_either_way(Output.objects.filter(run__in=runs_of(study)), [study]))
     rest.update(*(shown_cells(study, run) for run in runs_of(study)))

@@ -21,7 +21,7 @@ from ..same_texts import blind_twins, runs_of, studies_using
 from .assistance import revealed_judge
 from .drafts import settings_of
 from .measures import measuring
-from .shared_baseline import holding_its_baseline, is_another_round, shares_only_its_baseline
+from .shared_baseline import holding_its_baseline, is_another_round, shares_nothing_else
 
 REVEALED = (
     "item",
@@ -90,9 +90,9 @@ def announce(study: Study) -> None:
     """Call once its labels are out, with its `blind_twins` locked."""
     for other in blind_twins(study):
         with holding(other, *State.values, to="log this"):
-            if study in holding_its_baseline(other):
+            if holds_baseline := study in holding_its_baseline(other):
                 record(other, events.BaselineKnown(unblinded=True), by=None)
-            if not shares_only_its_baseline(other, [study]):
+            if not (holds_baseline and shares_nothing_else(other, [study])):
                 record(other, events.UnblindedElsewhere(), by=None)
     for member in study.members.filter(role__in=READERS, active=True).order_by("pk"):
         expose(member.person, runs_of(study), "saw an unblinded study of them")
