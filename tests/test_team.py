@@ -257,7 +257,8 @@ def test_the_commands_follow_and_repair_a_team(by, tmp_path):
     run("study", "create", study_file(tmp_path, f"{ANA_AND_BO}deadline: 2099-01-15"))
     run("study", "deadline", "team", "2099-01-20")
     assert str(settings_of(Study.objects.get()).deadline) == "2099-01-20"
-    run("study", "launch", "team")
+    _, *loads, _ = map(str.split, run("study", "launch", "team").stdout.splitlines())
+    assert [(rater, name) for rater, _, name in loads] == [("rater", "name"), ("r01", "Ana"), ("r02", "Bo")]
     assert run("study", "attention").stdout == "team: Ana and Bo have work, and no link yet.\n"
     assert [link["name"] for link in as_json("study", "invite", "team")["raters"]] == ["Ana", "Bo"]
     assert as_json("study", "attention") == {"attention": []}

@@ -5,6 +5,7 @@ import click
 from evaluations.core.wording import counted
 from evaluations.models import Person, State, Study
 from evaluations.protocol.lifecycle import receipt
+from evaluations.protocol.seats import rater_names
 from evaluations.steps.lifecycle import Close
 from runs.steps.looks import TakeLooks
 from runs.steps.studies import Unblind
@@ -20,7 +21,8 @@ def look(study: Study, by: Person, as_json: bool) -> None:
     """Take each look that is due, as a worker also does. A stop closes the study."""
     looks = take(TakeLooks(study=study), by)
     closed = [f"Receipt: {receipt(study)}", f"Next: blindeval study unblind {study.slug}"]
-    reply(as_json, looks.model_dump(), [looks.sentence, *closed * (study.state == State.CLOSED)])
+    said = looks.in_words(rater_names(study))
+    reply(as_json, looks.model_dump(), [said, *closed * (study.state == State.CLOSED)])
 
 
 @click.command()

@@ -12,6 +12,7 @@ from evaluations.core.errors import Refused
 from evaluations.core.wording import counted
 from evaluations.models import Person, Study
 from evaluations.presenters import RaterPace, StudyPace, attention, study_status
+from evaluations.protocol.seats import rater_names
 
 from .acting import acting, on_study
 from .base import PATH, reply, table, writing
@@ -32,11 +33,12 @@ def needs_attention(by: Person, as_json: bool) -> None:
 def status(study: Study, by: Person, as_json: bool) -> None:
     """Show progress and agreement."""
     now = study_status(study)
+    looks = looks_of(study) if study.has_looks and study.commitment else None
     kind = "simulated ratings" if study.simulated else "ratings"
     lines = [
         f"{study.slug} is {study.state}: {now.ratings:,} of {now.ratings_planned:,} {kind}, "
         f"{counted(now.flags, 'flag')}.\n",
-        *([f"{looks_of(study).sentence}\n"] if study.has_looks and study.commitment else []),
+        *([f"{looks.in_words(rater_names(study))}\n"] if looks else []),
         *([f"{Schedule(study).sentence}\n"] if study.deadline and study.is_open else []),
         *table(["rater", "done", "of"], ([seat.rater, seat.done, seat.total] for seat in now.raters)),
         "",

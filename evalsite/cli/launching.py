@@ -6,7 +6,7 @@ from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
 from evaluations.core.wording import counted
 from evaluations.models import Person, State, Study
-from evaluations.protocol.seats import free_seats
+from evaluations.protocol.seats import free_seats, rater_names
 from evaluations.rubrics import newer_version_note
 from runs.steps.launching import Launch
 
@@ -41,7 +41,9 @@ def launch(study: Study, by: Person, as_json: bool, dry_run: bool, yes: bool, **
         note(newer)
     for tell in launched.tells:
         note(f"Launched with a tell: {tell['kind']}, in {counted(tell['outputs'], 'output')}.")
-    lines = [f"Commitment: {launched.commitment}", *table(["rater", "items"], launched.loads.items())]
+    names = rater_names(study)
+    rows = ([rater, items, names.get(rater, "")] for rater, items in launched.loads.items())
+    lines = [f"Commitment: {launched.commitment}", *table(["rater", "items", "name" if names else ""], rows)]
     if kept := study.last(events.LinksKept):
         lines.append(f"{counted(len(kept.raters), 'rater')} can find it under the link that they have.")
     step = "invite" if not kept or free_seats(study).exists() else "wait"

@@ -1,7 +1,7 @@
 """Where a study's looks stand, and the ratings as one of them found them. Nothing here names a system."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from django.db.models import Count, Exists, OuterRef
@@ -38,6 +38,10 @@ class Looks(Reply):
 
     @property
     def sentence(self) -> str:
+        return self.in_words({})
+
+    def in_words(self, names: Mapping[str, str]) -> str:
+        """With the raters' names by pseudonym, where they have one."""
         last = f"Look {self.looks} of {len(self.planned)}, at {counted(self.planned[self.looks - 1], 'case')}, said"
         if self.decision == "stop":
             return f"{last} stop."
@@ -46,7 +50,8 @@ class Looks(Reply):
             return so_far
         if not self.next.waiting_for:
             return f"{so_far} Look {self.next.look} is due."
-        raters = listed(each.rater for each in self.next.waiting_for)
+        behind = sorted((each.rater for each in self.next.waiting_for), key=lambda rater: (len(rater), rater))
+        raters = listed(f"{rater} ({names[rater]})" if rater in names else rater for rater in behind)
         cases = f"{self.next.complete:,} of its {counted(self.next.cases, 'case')}"
         return f"{so_far} Look {self.next.look} has {cases}, and waits for {raters}."
 

@@ -70,6 +70,11 @@ def seat_named(study: Study, rater: str) -> Seat:
     return seats[rater]
 
 
+def rater_names(study: Study) -> dict[str, str]:
+    """By pseudonym, of the seats that have one. They are for coordinators alone."""
+    return dict(study.seats.exclude(name="").values_list("pseudonym", "name"))
+
+
 def free_seats(study: Study) -> QuerySet[Seat]:
     return study.seats.filter(invited=False, retired=False, total__gt=0)
 

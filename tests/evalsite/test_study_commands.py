@@ -136,6 +136,16 @@ def test_compare_on_a_blind_export_says_why_it_cannot(tmp_path):
     assert "names no systems" in run("compare", tmp_path / "ratings.csv", status=2).stderr
 
 
+def test_a_look_names_the_raters_that_it_waits_for_in_the_order_of_their_seats():
+    study, (first, _) = early_study(raters=2, ratings_per_output=2)
+    study.seats.filter(pseudonym="r02").update(name="Bo")
+    first.rate(1)
+    for command in ("look", "status"):
+        assert "and waits for r01 and r02 (Bo).\n" in run("study", command, study.slug).stdout
+    behind = as_json("study", "look", study.slug)["next"]["waiting_for"]
+    assert behind == [{"rater": "r02", "ratings": 20}, {"rater": "r01", "ratings": 19}]
+
+
 def test_a_look_goes_on_then_stops_and_says_so_again_once_the_study_is_closed():
     study, raters = early_study(ratings_per_output=1)
     assert as_json("study", "look", study.slug).items() >= {"decision": "continue", "looks": 0}.items()
