@@ -50,9 +50,16 @@ def _in_order(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(part for part in PARTS if part in wanted)
 
 
+@cache
+def _widget(part: str) -> tuple[str, ...]:
+    """Its script, and then any in a folder of its name."""
+    further = (settings.STATICFILES_DIRS[0] / "js/rating/kinds" / part).glob("*.js")
+    return f"kinds/{part}", *sorted(f"kinds/{part}/{path.stem}" for path in further)
+
+
 def panel_scripts(parts: Sequence[str]) -> list[str]:
     """The static files that bring questions to life."""
-    widgets = [f"kinds/{part}" for part in parts if part not in (OPTIONS, SETS, LOOKS)]
+    widgets = [name for part in parts if part not in (OPTIONS, SETS, LOOKS) for name in _widget(part)]
     names = (
         ["widgets", *widgets, "panel"]
         + ([OPTIONS] if OPTIONS in parts else [])
