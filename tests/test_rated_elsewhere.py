@@ -286,6 +286,7 @@ def test_a_large_import_goes_to_a_worker(coordinator, settings):
 def on_the_page(page, title, source):
     page.goto("/")
     page.get_by_role("link", name="Import ratings").click()
+    expect(page.locator(".top [aria-current]")).to_have_text(["Studies"])
     page.get_by_label("Title").fill(title)
     page.get_by_label("Ratings", exact=True).set_input_files(
         {"name": source.name, "mimeType": "text/plain", "buffer": source.data}

@@ -25,6 +25,12 @@ def html(content: Content) -> SafeString:
 
 
 @register.filter
+def is_under(path: str, sections: str) -> bool:
+    """Whether an address begins with one of these, as `/runs/new` does with `/runs`."""
+    return "/".join(path.split("/")[:2]) in sections.split()
+
+
+@register.filter
 def figure(value: float | None, digits: int = 2) -> str:
     if not isinstance(value, int | float):
         return "–"

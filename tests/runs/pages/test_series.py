@@ -66,6 +66,7 @@ def test_three_weeks_need_no_override_and_their_chart_is_the_calculation_by_hand
         expect(page.get_by_text("The baseline's texts were known")).to_have_count(int(week > 1))
 
     press(page, "Series bot", "link")
+    expect(page.locator(".top [aria-current]")).to_have_text(["Studies"])
     assert_accessible(page)
     # Means of 1 0 2 1, of 2 2 2 3 and of −1 −2 0 −1, each ± 3.18245 sd / 2.
     by_hand = [(1, -0.29923, 2.29923), (2.25, 1.45439, 3.04561), (-1, -2.29923, 0.29923)]
