@@ -73,6 +73,7 @@ class Upload:
     shown: Sequence[str] = ()
     repeating: bool = False
     """The `earlier` cases stay, and so does a baseline."""
+    route_by: str = ""
 
     @classmethod
     def of(
@@ -105,6 +106,7 @@ class Upload:
             rubric=self.rubric,
             media=self.media,
             shown=self.shown,
+            route_by=self.route_by,
             repeating=self.repeating,
         )
 

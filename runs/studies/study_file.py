@@ -87,6 +87,7 @@ def create_from_file(
             rubric or default_rubric(),
             media=MediaColumns(file.media, keep),
             shown=file.shown,
+            route_by=file.route_by or "",
         )
         tables = upload.read()
         file = file.model_copy(update={"media": upload.media.setting})

@@ -10,6 +10,7 @@ from typing import TypeVar
 from ..content.conversations import counts
 from ..content.replies import problem_of
 from ..content.stored import loaded
+from ..content.words import same_column
 from ..errors import SHOWN_PROBLEMS, Refused
 from ..reading import cells
 from ..reading.problems import Problems, quoted, spelling_notes
@@ -53,6 +54,7 @@ def read_study_tables(
     rubric: Rubric | None = None,
     media: MediaColumns | None = None,
     shown: Sequence[str] = (),
+    route_by: str = "",
     tables_at_hand: Sequence[Table] = (),
     repeating: bool = False,
 ) -> StudyTables:
@@ -90,7 +92,7 @@ def read_study_tables(
 
     media = media or MediaColumns()
     media.mark(layouts)
-    study = _Study(problems, Suite(rubric), cases.name if cases else None, several_files=several)
+    study = _Study(problems, Suite(rubric), cases.name if cases else None, route_by, several_files=several)
     if repeating:
         study.keep_cases(earlier_cases, "the study that is repeated")
     elif earlier_cases and cases is None and not any(layout.has("prompt", "messages") for layout in layouts):
@@ -161,10 +163,10 @@ def guess_columns(
 
 class _Study:
     def __init__(
-        self, problems: Problems, suite: Suite, cases_file: str | None, *, several_files: bool
+        self, problems: Problems, suite: Suite, cases_file: str | None, route_by: str, *, several_files: bool
     ) -> None:
         self.problems, self.cases_file, self.several_files = problems, cases_file, several_files
-        self.suite = suite
+        self.suite, self.route_by = suite, route_by
         self.knows_cases = False
         self.outputs: list[OutputRow] = []
         self.seen: dict[tuple[str, str, int], tuple[Table, int, OutputRow]] = {}
@@ -246,8 +248,9 @@ class _Study:
         for column, key in spare.items():
             if plain(key) != plain(column):
                 layout.add_problem(f"the rubric has no measure {quoted(key)}. Add it, or mend the mapping.")
+        idle = [column for column, role in settled_roles(layout).items() if role == IGNORE or column in spare]
         if unused := [
-            column for column, role in settled_roles(layout).items() if role == IGNORE or column in spare
+            column for column in idle if not (self.route_by and same_column(column, self.route_by))
         ]:
             layout.add_note(f"not used: {listed(map(quoted, unused), 20)}.")
 
