@@ -53,11 +53,14 @@ def _rating_rows(
     else:
         query = query.filter(flag="")
     order = ("assignment__unit__case", "assignment__unit", "assignment__seat")
-    unfinished = evidence.held_back(study)
-    rows = in_little_memory(evidence.rows(query.order_by(*order), **lead, **trail, **more))
-    if unfinished:
+    rows = evidence.rows(query.order_by(*order), **lead, **trail, **more)
+    return list(lead), list(trail), in_little_memory(_shown(study, rows))
+
+
+def _shown(study: Study, rows: Iterator[Row]) -> Iterator[Row]:
+    if unfinished := evidence.held_back(study):
         rows = (row for row in rows if (row["rater"], row["case_id"]) not in unfinished)
-    return list(lead), list(trail), rows
+    yield from rows
 
 
 def _by_output(
