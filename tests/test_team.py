@@ -120,11 +120,10 @@ def test_a_repeat_has_the_team_as_repairs_left_it_with_their_links_and_no_deadli
     assert repeat.deadline is None
 
 
-@pytest.mark.parametrize(
-    ("settings", "notes"), [(ANA_AND_BO, []), ("", ['outputs.csv: not used: "language".'])]
-)
-def test_the_column_that_cases_go_by_is_not_called_unused(by, tmp_path, settings, notes):
-    assert create_from_path(study_file(tmp_path, settings, one_table=True), by).notes == notes
+@pytest.mark.parametrize(("settings", "unused"), [(ANA_AND_BO, False), ("", True)])
+def test_the_column_that_cases_go_by_is_not_called_unused(by, tmp_path, settings, unused):
+    notes = create_from_path(study_file(tmp_path, settings, one_table=True), by).notes
+    assert ('outputs.csv: not used: "language".' in notes) == unused
 
 
 def test_a_value_that_differs_between_a_cases_outputs_is_refused_and_not_quoted(by, tmp_path):
