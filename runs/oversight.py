@@ -6,14 +6,16 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import BaseModel, Field
 
 from evaluations.core.errors import Refused
-from evaluations.models import Person
+from evaluations.models import BLIND, Person, Study
 
 from .exposure import roughly
 from .generation.summary import is_blind_to
 from .jobs import batches
 from .judging.access import withheld_from
+from .judging.status import helps_blind_study
 from .models import Batch, Job, JudgeScore, Judging, Run
 from .models.jobs import OPEN
+from .studies.withholding import holds_a_part
 
 KINDS = ("run", "judging", "audit")
 OWNER_ONLY = "Only the installation's owner sees everybody's model calls."
@@ -53,7 +55,10 @@ def paid_work(batch: Batch, reader: Person) -> PaidWork:
     kind = next(kind for kind in KINDS if hasattr(batch, kind))
     work, now = getattr(batch, kind), batches.progress(batch)
     sent, received = batch.input_tokens, batch.output_tokens
-    if kind == "run" and reader != work.author and is_blind_to(reader, work):
+    blind = (
+        is_blind_to(reader, work) if kind == "run" else kind == "judging" and helps_blind_study(work, reader)
+    )
+    if blind and reader != work.author:
         sent, received = roughly(sent), roughly(received)
     row = PaidWork(
         id=work.key,
@@ -66,14 +71,20 @@ def paid_work(batch: Batch, reader: Person) -> PaidWork:
         tokens=sent + received,
         cost=batch.cost_of(sent, received),
     )
-    if kind != "run" and withheld_from(reader, _judgings_behind(batch)).exists():
+    if kind != "run" and _read_a_part(batch, reader):
         state = "running" if now.busy else "ended"
         return row.model_copy(update={"state": state, "done": None, "tokens": None, "cost": None})
     return row
 
 
-def _judgings_behind(batch: Batch) -> QuerySet[Judging]:
-    """Its own, or those whose scores it replays."""
+def _read_a_part(batch: Batch, reader: Person) -> bool:
+    """Whether its judging, or one whose scores it replays, read a part of a study that is blind to the reader."""
     keys = batch.audit.sample["scores"] if hasattr(batch, "audit") else ()
-    replayed = set(JudgeScore.objects.filter(key__in=keys).values_list("judging", flat=True))
-    return Judging.objects.filter(Q(batch=batch) | Q(pk__in=replayed))
+    replayed = list(JudgeScore.objects.filter(key__in=keys).values_list("judging", flat=True))
+    # Nothing says what the deleted scores were of.
+    if len(replayed) < len(keys) and Study.objects.filter(state__in=BLIND).exists():
+        return True
+    judgings = Judging.objects.filter(Q(batch=batch) | Q(pk__in=set(replayed)))
+    # Launched studies too. Their launch exposes those who coordinate them, which the owner need not.
+    studies = Study.objects.filter(pk__in=judgings.values("study"))
+    return withheld_from(reader, judgings).exists() or any(holds_a_part(study, reader) for study in studies)

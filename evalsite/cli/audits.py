@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import transaction
 
 from evaluations.models import Person
-from runs.jobs.batches import Spending
+from runs.jobs.batches import Spending, failures
 from runs.judging.audits import auditing, ledger
 from runs.judging.audits.report import AuditReport, Row
 from runs.judging.audits.sampling import Sample, Terms, draw
@@ -18,7 +18,7 @@ from runs.models import Audit
 
 from .acting import acting
 from .base import PATH, note, reply, reply_rows, spending_options, table
-from .progress import wait_with_bar
+from .progress import note_failures, wait_with_bar
 
 
 @click.group(invoke_without_command=True)
@@ -51,7 +51,8 @@ def audit(by: Person, as_json: bool, out: Path | None, dry_run: bool, **options:
         started = auditing.start(sample, by=by, spending=spending, filed_by_caller=True)
         ledger.check_writable(ledger.file_in(folder, started.created_at))
     note(str(auditing.estimate_audit(sample, spending)))
-    wait_with_bar(started.batch, "Replaying")
+    ended = wait_with_bar(started.batch, "Replaying")
+    note_failures(failures(started.batch), ended.stopped)
     auditing.file_report(started, folder)
     report = auditing.report_of(started)
     reply(as_json, auditing.audit_json(started), _lines(report))

@@ -9,12 +9,13 @@ from evaluations.models import Person, Study
 from runs.jobs.batches import Spending
 from runs.judging import estimating, passes
 from runs.judging.access import judge_named
+from runs.judging.status import status_of
 from runs.models import Judge
 from runs.studies.assistance import basis_of, helping, judge_warnings
 from runs.studies.withholding import draft_for
 
 from .base import note, reply
-from .progress import wait_with_bar
+from .progress import note_failures, wait_with_bar
 
 
 def _basis(study: Study, by: Person) -> str:
@@ -60,6 +61,8 @@ def judge_draft(study: Study, by: Person, money: dict[str, float], *, yes: bool)
     retry = f"blindeval judge retry {judging}"
     if judging.batch.busy:
         ended = wait_with_bar(judging.batch, str(judging.judge), resume=retry)
+        now = status_of(judging, by)
+        note_failures(((each.cause, each.count) for each in now.failures), now.stopped)
         if ended.cancelled or not ended.done:
             note(f"The study is still a draft. `{retry}` does the rest, and then you can launch.")
             sys.exit(1)

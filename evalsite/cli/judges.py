@@ -28,7 +28,7 @@ from runs.studies.study_file import named_runs
 from .acting import acting, on_study
 from .base import PATH, columns_option, note, reply, spending_options, table, write_text
 from .judge_tables import raters_option, report_lines
-from .progress import wait_with_bar
+from .progress import note_failures, wait_with_bar
 
 
 @click.group()
@@ -101,6 +101,8 @@ def run(
 def _see_through(judging: Judging, by: Person, as_json: bool) -> None:
     resume = f"blindeval judge retry {judging}"
     ended = wait_with_bar(judging.batch, str(judging.judge), resume=resume)
+    now = status_of(judging, by)
+    note_failures(((each.cause, each.count) for each in now.failures), now.stopped)
     _show(judging, by, as_json)
     if ended.done < ended.total:
         note(f"`{resume}` does the rest.")

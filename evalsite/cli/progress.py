@@ -1,10 +1,11 @@
 """Waiting for a batch of jobs, with a progress bar on standard error."""
 
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 
 from evaluations.core.errors import Refused
-from runs.jobs.batches import Progress, cancel, failures
+from runs.jobs.batches import Progress, cancel
 from runs.jobs.waiting import wait
 from runs.models import Batch
 
@@ -37,12 +38,15 @@ def wait_with_bar(batch: Batch, label: str, resume: str = "") -> Progress:
 
     try:
         with bar:
-            ended = wait(batch, watch)
+            return wait(batch, watch)
     except KeyboardInterrupt:
         with suppress(Refused):
             cancel(batch)
         note(f"Cancelled. What is finished is kept{f', and `{resume}` does the rest' if resume else ''}.")
         sys.exit(130)
-    note(*(f"{count:,} failed: {cause}" for cause, count in failures(batch) if cause != ended.stopped))
-    note(ended.stopped and f"Stopped. {ended.stopped}")
-    return ended
+
+
+def note_failures(causes: Iterable[tuple[str, int]], stopped: str) -> None:
+    """Give them as the person may see them: a batch's own can quote a blind text."""
+    note(*(f"{count:,} failed: {cause}" for cause, count in causes if cause != stopped))
+    note(stopped and f"Stopped. {stopped}")

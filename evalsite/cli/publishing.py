@@ -17,6 +17,7 @@ from evaluations.core.wording import counted
 from evaluations.models import Person, Study
 from evaluations.protocol.lifecycle import receipt
 from evaluations.steps.attachments import Attachments
+from runs.generation.summary import summary_for
 from runs.jobs.batches import Spending
 from runs.models import Run
 from runs.publishing.bundles import protocol
@@ -28,7 +29,7 @@ from runs.steps.publishing import Declare, Replicate
 
 from .acting import acting, on_study, take
 from .base import PATH, note, reading, reply, spending_options, table, write_text, writing
-from .progress import wait_with_bar
+from .progress import note_failures, wait_with_bar
 
 
 @click.command()
@@ -128,6 +129,8 @@ def replicate(by: Person, as_json: bool, file: Path, slug: str, generate: bool, 
     for run in Run.objects.filter(key__in=made.runs).order_by("pk"):
         assert run.batch
         ended = wait_with_bar(run.batch, run.key, resume=f"blindeval runs retry {run}")
+        figures = summary_for(run, by)
+        note_failures(figures.failures, figures.progress.stopped)
         if ended.done < ended.total:
             missing += ended.total - ended.done
             note(f"`blindeval runs retry {run}` does the rest.")

@@ -23,7 +23,7 @@ from runs.systems.versions import reuse_warning, store_system
 
 from .acting import acting
 from .base import PATH, columns_option, confirm_deleting, note, reply, spending_options, table
-from .progress import wait_with_bar
+from .progress import note_failures, wait_with_bar
 
 out_option = click.option(
     "--out", type=PATH, metavar="DIR", help="Write the experiment folder. It is an exposure."
@@ -97,6 +97,7 @@ def _see_through(run: Run, by: Person, as_json: bool, out: Path | None, warned: 
     if out:
         experiment.write_experiment(run, out, by=by)
     figures = summary_for(run, by)
+    note_failures(figures.failures, figures.progress.stopped)
     note(*(warning for warning in figures.warnings if warning not in warned), *figures.why_withheld)
     _report(run, figures, as_json)
     if figures.negative:

@@ -192,10 +192,11 @@ def delete(run: Run, *, by: Person) -> None:
     batch, suite = run.generation, run.suite
     if run.author != by:
         raise Refused(f"{run} was started by {run.author}, and only they can delete it.")
-    if run.busy or Judging.objects.filter(run=run, batch__jobs__state__in=OPEN).exists():
-        raise Conflict(f"{run} is still being generated or judged. Wait for the end, or cancel it.")
+    # First, or the refusal would say for how long a hidden judging reads this run.
     if run.setups.exists():
         raise Conflict(f"A study uses {run}. Delete that study first.")
+    if run.busy or Judging.objects.filter(run=run, batch__jobs__state__in=OPEN).exists():
+        raise Conflict(f"{run} is still being generated or judged. Wait for the end, or cancel it.")
     if replays := list(run.replays.order_by("pk")):
         raise Conflict(f"{run} has been replayed. Delete {listed(map(str, replays))} first.")
     remember_texts(run)

@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from evaluations.core.errors import Conflict, Refused
 from evaluations.core.wording import listed
-from evaluations.models import BLIND, Person, State, Study
+from evaluations.models import BLIND, Person, Study
 
 from ..exposure import blind_to
 from ..models import Judge, JudgeScore, Judging, Run
@@ -47,7 +47,8 @@ def withheld_from(person: Person, judgings: QuerySet[Judging]) -> QuerySet[Judgi
         return judgings.none()
     judged = Run.objects.filter(pk__in=judgings.values("run"))
     runs = [run for study in blind_to(person, judged) for run in runs_with_same_texts(runs_of(study), judged)]
-    drafts = Study.objects.filter(pk__in=judgings.values("study"), state=State.DRAFT)
+    # Abandoned drafts too: only a launch logs its coordinators as exposed, and any of them can abandon one.
+    drafts = Study.objects.filter(pk__in=judgings.values("study"), commitment="")
     return judgings.filter(Q(run__in=runs) | Q(study__in=[d for d in drafts if singles_out(d, person)]))
 
 

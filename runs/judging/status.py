@@ -48,13 +48,18 @@ class JudgingStatus(BaseModel, defer_build=True):
     hidden: str = Field(description="Why its scores are not shown, where they are not.")
 
 
+def helps_blind_study(judging: Judging, reader: Person) -> bool:
+    """Whether it read a draft's texts, which are blind to the reader."""
+    return bool(judging.basis and judging.study and blind_to(reader, runs_of(judging.study)))
+
+
 def status_of(judging: Judging, reader: Person) -> JudgingStatus:
     """Of one of the reader's `visible_judgings`."""
     batch = judging.batch
     now = batches.progress(batch)
     causes = batches.failures(batch)
     name = judging.run.title if judging.run else str(judging.study)
-    unexposed = judging.basis and judging.study and blind_to(reader, runs_of(judging.study))
+    unexposed = helps_blind_study(judging, reader)
     # Even an abandoned study's replies name no system.
     if exposes(judging.target) or (judging.run and judging.run.setups.filter(study__state=State.ABANDONED)):
         name, quoting = str(judging.run), False

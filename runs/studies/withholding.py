@@ -123,6 +123,13 @@ def singles_out(draft: Study, person: Person) -> bool:
     return bool(holders) and _shown_to_raters(draft) not in map(_shown_to_raters, holders)
 
 
+def holds_a_part(study: Study, person: Person) -> bool:
+    """Whether any study that is blind to this person has some of its texts, and not just as it does."""
+    return any(
+        _shown_to_raters(other) != _shown_to_raters(study) for other in blind_to(person, runs_of(study))
+    )
+
+
 def _in_series_alike(draft: Study, other: Study) -> bool:
     """What is told of a shared baseline would say which system's texts stand in some series."""
     own, theirs = ((study.series, settings_of(study).baseline) for study in (draft, other))
