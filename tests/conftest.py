@@ -1,6 +1,8 @@
 import os
+import threading
 
 import pytest
+from _pytest.runner import runtestprotocol
 from django.core.cache import cache
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
@@ -9,6 +11,10 @@ from evaluations.accounts import owner
 from tests.copying import _first_study_may_be_a_copy  # noqa: F401
 from tests.database import django_db_setup  # noqa: F401
 from tests.machine import Installation, program
+from tests.stack import make_room_below
+
+make_room_below(runtestprotocol)
+make_room_below(threading.Thread.run)
 
 hypothesis_settings.register_profile(
     "seeded",

@@ -8,6 +8,8 @@ import os
 import subprocess
 import sys
 
+from tests.stack import make_room_below
+
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(["tests.warm"])
 
@@ -36,6 +38,7 @@ class Fork:
         self._process.kill()
 
 
+@make_room_below
 def _command(args, env, cwd, out, err):
     os.environ.clear()
     os.environ.update(env)
