@@ -1,14 +1,13 @@
 """An unblinded study's results: computed once, stored, and read by every page, reply, report and bundle."""
 
 from dataclasses import replace
-from sys import intern
 
 from pydantic import JsonValue
 
 from ..core.errors import Conflict
 from ..core.protocol import events
 from ..core.records import JudgeValues, Score, Vote
-from ..core.results.evidence import Evidence, Guessed, Placed
+from ..core.results.evidence import Evidence, Guessed, Placements
 from ..core.results.results import VERSION, Results
 from ..core.stages import COMPARING, stage
 from ..models import RATED_ELSEWHERE, Assignment, Guess, RevealedJudge, StoredCases, StoredResults, Study
@@ -55,10 +54,7 @@ def _evidence(study: Study) -> Evidence:
         ratings,
         study.blind_settings,
         evidence.baseline(study),
-        [
-            Placed(intern(rater), position, intern(unit), intern(order))
-            for rater, position, unit, order in placed.iterator(evidence.CHUNK)
-        ],
+        Placements(placed.order_by("seat", "position").iterator(evidence.CHUNK)),
         evidence.adjudicated(study),
         sorted(Guessed(*row) for row in guesses.values_list("seat__pseudonym", "item__key", "choice")),
         looks_taken(study, ratings),

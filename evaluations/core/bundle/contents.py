@@ -11,7 +11,7 @@ from ..errors import Refused
 from ..protocol.chain import digest
 from ..protocol.units import SWAPPED, Order, case_key, straight
 from ..records import JudgeValues
-from ..results.evidence import Evidence, Guessed, LooksTaken, Placed
+from ..results.evidence import Evidence, Guessed, LooksTaken, Placements
 from ..results.judged import judge_values
 from ..results.ratings import Ratings, StandingRating
 from ..results.results import Results
@@ -196,7 +196,7 @@ class Contents(Committed):
             Ratings(self.rubric, units, self.ratings.standing),
             self.settings,
             self.plan["baseline"] or None,
-            [Placed(*assignment) for assignment in self.replay.counting()],
+            Placements(sorted(self.replay.counting())),
             {
                 row["unit"]: self._answers(
                     row["answers"],

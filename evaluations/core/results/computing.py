@@ -179,7 +179,7 @@ def _balance(evidence: Evidence, compared: Container[str]) -> dict[str, Balance]
     positions: dict[str, list[int]] = defaultdict(list)
     first, stood = Counter[str](), Counter[tuple[int, str]]()
     met: dict[str, set[str]] = defaultdict(set)
-    for rater, position, key, order in sorted(evidence.placed):
+    for rater, position, key, order in evidence.placed:
         case_id, _, origins, _ = evidence.ratings.units[key]
         if case_id not in compared:
             continue

@@ -1,8 +1,10 @@
 """All that an unblinded study's results are computed from, read from the database or from a bundle."""
 
-from collections.abc import Collection, Mapping, Sequence
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
+from sys import intern
 from typing import NamedTuple
 
 from ..protocol.settings import BlindSettings
@@ -20,6 +22,25 @@ class Placed(NamedTuple):
     position: int
     unit: str
     order: Order
+
+
+class Placements:
+    """Kept column by column, which takes a quarter of the memory. Each rater's come in the order of their positions."""
+
+    def __init__(self, rows: Iterable[tuple[str, int, str, Order]] = ()) -> None:
+        self._raters, self._units, self._orders = list[str](), list[str](), list[Order]()
+        self._positions = array("I")
+        for rater, position, unit, order in rows:
+            self._raters.append(intern(rater))
+            self._positions.append(position)
+            self._units.append(intern(unit))
+            self._orders.append(intern(order))
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __iter__(self) -> Iterator[Placed]:
+        return map(Placed, self._raters, self._positions, self._units, self._orders)
 
 
 class Guessed(NamedTuple):
@@ -49,7 +70,7 @@ class Evidence:
     """With the excluded ones."""
     settings: BlindSettings
     baseline: str | None = None
-    placed: Sequence[Placed] = ()
+    placed: Placements = field(default_factory=Placements)
     rulings: Mapping[str, Answers] = field(default_factory=dict)
     guessed: Sequence[Guessed] = ()
     looks: LooksTaken | None = None

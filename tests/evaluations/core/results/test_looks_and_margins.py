@@ -9,7 +9,7 @@ from evaluations.core.protocol.settings import BlindSettings
 from evaluations.core.protocol.stopping import committed_order
 from evaluations.core.records import JudgeValues, Score
 from evaluations.core.results.computing import compute_results
-from evaluations.core.results.evidence import Evidence, LooksTaken, Placed
+from evaluations.core.results.evidence import Evidence, LooksTaken, Placements
 from evaluations.core.results.gate import gate
 from evaluations.core.results.looks import stops
 from evaluations.core.results.ratings import Origin, Ratings, StandingRating, UnitFacts
@@ -53,7 +53,7 @@ def settings(**chosen):
 
 
 def results(rated, looks=None, judged=None, **chosen):
-    placed = [Placed("r01", place, unit, "0") for place, unit in enumerate(rated.units)]
+    placed = Placements(("r01", place, unit, "0") for place, unit in enumerate(rated.units))
     computed = compute_results(Evidence(rated, settings(**chosen), "old", placed, looks=looks, judged=judged))
     return Results.loads(computed.dumps())
 
