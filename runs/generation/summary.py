@@ -19,7 +19,7 @@ from .traces.comparing import ComparedTraces, mean
 MEASURES = {"words": "Length in words", "seconds": "Latency in seconds", "gates_passed": "Gates passed"}
 OF_THE_TEXTS = ("words", "gates_passed")
 WITHHELD = (
-    "A study of these outputs is blind, so their length, the gates that they passed, any replay's similarity "
+    "A study of these outputs is blind, so their length, the gates that they passed, how a replay compares "
     "and a provider's own words are left out. From those, a rater could work out which outputs this system wrote."
 )
 ROUNDED = "For the same reason, tokens and cost are rounded to their first digit."
@@ -47,13 +47,15 @@ class Overall(Spread):
 
 @dataclass(frozen=True)
 class Replayed:
+    """While a study is blind, it may have only the number compared."""
+
     compared: int
-    identical_outputs: int
-    identical: bool
-    similarity: float | None
-    word_similarity: float | None
-    structure_differs: int
-    gates_differ: int
+    identical_outputs: int | None = None
+    identical: bool | None = None
+    similarity: float | None = None
+    word_similarity: float | None = None
+    structure_differs: int | None = None
+    gates_differ: int | None = None
 
 
 @dataclass(frozen=True)
@@ -152,7 +154,7 @@ def summary_for(run: Run, reader: Person) -> Summary:
     whole = replace(whole, failures=causes, progress=whole.progress.unquoted())
     overall = {name: spread for name, spread in whole.overall.items() if name not in OF_THE_TEXTS}
     why = (WITHHELD, TO_SEE_ALL) if reader == run.author else (WITHHELD, ROUNDED, TO_SEE_ALL)
-    replayed = whole.replayed and replace(whole.replayed, similarity=None, word_similarity=None)
+    replayed = whole.replayed and Replayed(whole.replayed.compared)
     if reader != run.author:
         sent, received = roughly(whole.input_tokens), roughly(whole.output_tokens)
         whole = replace(

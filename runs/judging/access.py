@@ -8,11 +8,11 @@ from evaluations.core.errors import Conflict, Refused
 from evaluations.core.wording import listed
 from evaluations.models import BLIND, Person, Study
 
-from ..exposure import blind_to
+from ..exposure import blind_to, exposures
 from ..models import Judge, JudgeScore, Judging, Run
 from ..same_texts import runs_of, runs_with_same_texts, studies_using
 from ..studies.shared_baseline import hides_scores
-from ..studies.withholding import singles_out
+from ..studies.withholding import reading_of
 
 WHILE_BLIND = "A judge's scores stay hidden while a study of the same texts is blind."
 ONLY_IF_EXPOSED = (
@@ -47,9 +47,17 @@ def withheld_from(person: Person, judgings: QuerySet[Judging]) -> QuerySet[Judgi
         return judgings.none()
     judged = Run.objects.filter(pk__in=judgings.values("run"))
     runs = [run for study in blind_to(person, judged) for run in runs_with_same_texts(runs_of(study), judged)]
-    # Abandoned drafts too: only a launch logs its coordinators as exposed, and any of them can abandon one.
-    drafts = Study.objects.filter(pk__in=judgings.values("study"), commitment="")
-    return judgings.filter(Q(run__in=runs) | Q(study__in=[d for d in drafts if singles_out(d, person)]))
+    # Whatever has become of the draft. One that a launch committed to read just what that study holds.
+    of_drafts = Judging.objects.filter(pk__in=judgings.values("pk"), committed=False).exclude(basis="")
+    of_drafts = of_drafts.exclude(author=person, author_saw_labels=True).select_related("study")
+    return judgings.filter(Q(run__in=runs) | Q(pk__in=[j.pk for j in of_drafts if _read_a_part(j, person)]))
+
+
+def _read_a_part(judging: Judging, person: Person) -> bool:
+    """By its draft as it was then. Files that were replaced are gone, and any study may have their texts."""
+    if not (judging.reading and judging.study):
+        return not all(exposures(person, study) for study in Study.objects.filter(state__in=BLIND))
+    return any(reading_of(study) != judging.reading for study in blind_to(person, runs_of(judging.study)))
 
 
 def visible_judgings(person: Person, **which: object) -> QuerySet[Judging]:

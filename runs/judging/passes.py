@@ -11,12 +11,13 @@ from evaluations.core.errors import Conflict, Refused, overridden
 from evaluations.models import BLIND, Person, State, Study, Unit
 from evaluations.protocol.log import holding
 
-from ..exposure import expose, expose_if_chosen, logging_with
+from ..exposure import expose, expose_if_chosen, has_seen_all, logging_with
 from ..jobs import batches
 from ..jobs.batches import Spending
 from ..jobs.lease import Lease
 from ..models import Judge, Judging, Run
-from ..studies.withholding import Withheld, guarded_draft
+from ..same_texts import runs_of
+from ..studies.withholding import Withheld, guarded_draft, reading_of
 from .asking import Asker, NoUsableAnswer
 from .askings import Asking
 from .definition import recipe_of
@@ -49,13 +50,19 @@ def start(
 def _start_on_draft(
     judge: Judge, study: Study, by: Person, public: bool, spending: Spending | None
 ) -> Judging:
+    # Before and after, since the draft is not locked while it is read.
+    reading, saw_labels = reading_of(study), has_seen_all(by, runs_of(study))
     basis, units = work_on_draft(judge, study)
     # The draft's order is by system, and a provider's log would show it.
     SystemRandom().shuffle(units)
     with transaction.atomic():
         judging = _new_judging(judge, study, by, public, spending, basis)
         with holding(study, State.DRAFT, to="be judged as a draft", also=logging_with(study, *BLIND)):
+            study.refresh_from_db()
             expose_if_chosen(study)
+            if reading == reading_of(study):
+                judging.reading, judging.author_saw_labels = reading, saw_labels
+                judging.save(update_fields=["reading", "author_saw_labels"])
             batches.enqueue(judging.batch, "judge", units, provider=recipe_of(judge).provider)
         return judging
 

@@ -89,6 +89,10 @@ class Judging(models.Model):
     batch = models.OneToOneField(Batch, models.CASCADE, related_name="judging")
     basis = models.CharField(max_length=64, default="")
     """Where it judges a draft, to help its raters: a hash of all that it is asked."""
+    reading = models.CharField(max_length=64, default="")
+    """Of a draft: `reading_of` it at the start. Empty once its files are replaced."""
+    author_saw_labels = models.BooleanField(default=False)
+    """Of that draft's runs. They may be deleted since."""
     committed = models.BooleanField(default=False)
     """Whether the study was launched with its scores."""
     created_at = models.DateTimeField(auto_now_add=True)

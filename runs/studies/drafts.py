@@ -22,7 +22,7 @@ from evaluations.protocol.members import coordinators, enrol, share
 from evaluations.rubrics import hold
 
 from ..exposure import log_earlier_exposures, logging_with, remember_texts
-from ..models import Batch, Declaration, Run, Setup
+from ..models import Batch, Declaration, Judging, Run, Setup
 from ..same_texts import runs_of, studies_using, studies_with_same_texts
 from .groups import unknown_route
 from .item_media import hold_item_media
@@ -181,7 +181,8 @@ def replace_outputs(
 
 
 def _drop_judgings(study: Study, earlier: Sequence[Run], run: Run) -> list[str]:
-    """They are withheld by the texts that the draft has now, so none may outlast a blind study's."""
+    """Those that stay no longer say what they read, and so are withheld during any study's blind."""
+    Judging.objects.filter(study=study).update(reading="")
     judgings, blind = Batch.objects.filter(judging__study=study), Study.objects.filter(state__in=BLIND)
     if judgings.exists() and {*studies_with_same_texts(earlier, blind)} - {
         *studies_with_same_texts([run], blind)

@@ -7,11 +7,15 @@ away through a warning, a count or a refusal; and a study of one run fewer does,
 from collections.abc import Callable
 from functools import cached_property
 
+from pydantic_core import to_jsonable_python
+
+from evaluations.core.canonical import content_hash
 from evaluations.core.content.cleaning import Cleaning
 from evaluations.core.errors import Blocker, Conflict
 from evaluations.models import Person, Study
 
 from ..exposure import blind_to, has_seen_all
+from ..models import Output
 from ..same_texts import runs_of, shown_how
 from .drafts import settings_of
 from .material import Material, gather
@@ -117,10 +121,12 @@ def guarded_draft(study: Study, person: Person) -> Withheld | Twin | None:
     return Twin(study, original) if original else Withheld(study, DIFFERS)
 
 
-def singles_out(draft: Study, person: Person) -> bool:
-    """Whether it holds texts that are blind to this person, and not just as their study does."""
-    holders = blind_to(person, runs_of(draft))
-    return bool(holders) and _shown_to_raters(draft) not in map(_shown_to_raters, holders)
+def reading_of(study: Study) -> str:
+    """A hash of all that decides which texts its judge reads. A retry or an acceptance adds to a run's."""
+    generated = Output.objects.filter(run__in=runs_of(study).exclude(batch=None))
+    accepted = list(generated.filter(accepted=True).order_by("pk").values_list("pk", flat=True))
+    runs = [run.pk for run in runs_of(study)]
+    return content_hash([runs, generated.count(), accepted, to_jsonable_python(shown_how(study))])
 
 
 def holds_a_part(study: Study, person: Person) -> bool:

@@ -14,7 +14,7 @@ from evaluations.steps.attachments import as_source
 
 from ...exposure import blind_to
 from ...generation.experiment import packed_experiment
-from ...generation.summary import summary
+from ...generation.summary import is_blind_to, summary
 from ...generation.traces.comparing import compare_traces, marked_words
 from ...generation.traces.reading import Trace, as_file, read_trace
 from ...models import Call, Output, Run
@@ -57,6 +57,9 @@ def trace(request: HttpRequest, run: Run, output: int) -> HttpResponseBase:
         for entry in (shown.trace or {})["entries"]
     ]
     others = _visible_outputs(request).filter(case=shown.case).exclude(pk=shown.pk)
+    # Which runs have an output for a case would say who wrote that case's texts.
+    runs = Run.objects.filter(pk__in=others.values("run")).exclude(exposures__person=me(request))
+    others = others.exclude(run__in=[each for each in runs if is_blind_to(me(request), each)])
     others = others.select_related("run__system").defer("trace", "text", "run__system__definition")
     original = others.filter(run=run.replay_of_id or 0, trial=shown.trial)
     same_trial = others.filter(trial=shown.trial).exclude(pk__in=original).order_by("-run")
