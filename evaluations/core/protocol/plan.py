@@ -22,7 +22,7 @@ from .units import PlannedUnit, Task, is_even, rotated, seat_name
 # A seat finishes a block of cases before it starts the next, so that a quitter leaves few cases half done.
 BLOCK = 8
 FORMATS = (1, 2)
-"""Of a plan. 2 balances sides within each pair, keeps uneven cases apart, and takes linear time.
+"""Of a plan. 2 balances sides within each pair, keeps uneven cases apart, lets no order recur, and takes linear time.
 
 1 is kept to verify older bundles.
 """
@@ -47,7 +47,9 @@ def commitment(secret: Keyed, plan_document: Mapping[str, object] | bytes) -> st
 def format_for(cases: Cases, design: Design) -> int:
     """The lowest format that gives today's plan, so that a verifier of that format can still derive it."""
     first, *others = {frozenset(slots) for slots in cases.values()}
-    return design.format if not others and is_even(first) and design.count([*first]) <= CHOICE else 2
+    units, systems = design.count([*first]), {slot.system for slot in first}
+    has_rounds = units > 2 and len(cases) >= len(systems)
+    return 2 if others or not is_even(first) or units > CHOICE or has_rounds else design.format
 
 
 def make_plan(
@@ -227,9 +229,21 @@ class _Places:
     def __init__(self, design: Design, secret: Keyed, kinds: Mapping[str, int], format: int) -> None:
         self.design, self.secret, self.choice = design, secret, CHOICE if format > 1 else None
         self.overall: dict[object, int] = defaultdict(int)
-        self.kinds = kinds
+        self.kinds, self.format = kinds, format
         self.task = cache(Task)
         """One object for all the raters of a unit."""
+
+    def _in_whole_rounds(self, cases: Iterable[str], units: Mapping[str, Sequence[PlannedUnit]]) -> set[str]:
+        """In a round each kind comes first once, so only the cases that are left over need even out the study.
+
+        If the study's counts broke every tie, what earlier seats left over would give each round the same orders, and
+        one recognised output would tell whose the others are. Two units have no order beyond which comes first.
+        """
+        alike = defaultdict(list)
+        for case in cases if self.format > 1 else ():
+            if len(units[case]) > 2:
+                alike[frozenset(self.kinds[unit.key] for unit in units[case])].append(case)
+        return {case for kinds, own in alike.items() for case in own[: len(own) - len(own) % len(kinds)]}
 
     def fill(self, seat: str, units: Mapping[str, Sequence[PlannedUnit]]) -> dict[str, list[Task]]:
         own: dict[object, int] = defaultdict(int)
@@ -238,7 +252,7 @@ class _Places:
         def take_rarest(alternatives: Iterable[object]) -> int:
             fewest = None
             for index, each in enumerate(alternatives):
-                uses = own[each], overall[each]
+                uses = own[each], overall[each] if left_over else 0
                 if fewest is None or uses < fewest:
                     fewest, chosen, rarest = uses, index, each
                     if uses == (0, 0):
@@ -250,7 +264,10 @@ class _Places:
         tasks: dict[str, list[Task]] = {}
         shuffled = self.secret.shuffler("place/v1", seat, name=attrgetter("key"))
         # In an order of the secret's: in the order shown, one recognised output would give away the next.
-        for case in self.secret.shuffled(units, "fill/v1", seat):
+        cases = self.secret.shuffled(units, "fill/v1", seat)
+        in_rounds = self._in_whole_rounds(cases, units)
+        for case in cases:
+            left_over = case not in in_rounds
             waiting = deque(shuffled(units[case]) if len(units[case]) > 1 else units[case])
             tasks[case] = placed = []
             for place in range(len(waiting)):
