@@ -142,8 +142,9 @@ def _places_give_away(study: Study) -> bool:
     """
     cases = study.own_cases.count()
     units = Unit.objects.filter(case__study=study, reference__isnull=True).count()
-    if study.route_by:
-        return units > cases  # Each group gives equations of its own, over fewer cases.
+    if study.route_by or study.blind_settings.missing_outputs == "keep":
+        # The cases of one tag, or that lack the same outputs, give equations of their own, over fewer cases.
+        return units > cases
     # Handing one seat's work to another takes no equation away.
     seats = max(study.blind_settings.raters, study.seats.filter(retired=False).count())
     equations = seats * (math.ceil(units / cases) - 1)

@@ -250,6 +250,33 @@ def test_half_done_cases_are_shown_only_where_the_seats_are_few(raters, cases, s
     assert len(rows(study, "scores.csv")) == shown
 
 
+def test_half_done_cases_are_held_back_where_those_that_lack_an_output_give_equations_of_their_own(
+    monkeypatch,
+):
+    given = [
+        OutputRow(f"TC-{case:03d}", system, f"Answer {case} of {system}")
+        for case in range(1, 67)
+        for system in ("abc" if case > 6 else "ab")
+    ]
+    study, raters = make_study(cases=66, rows=given, ratings_per_output=8, missing_outputs="keep")
+    for seat in (rater.seat for rater in raters):
+        uneven = seat.assignments.filter(unit__case__case__case_id__lte="TC-006").order_by("-position")
+        for first in dict(uneven.values_list("unit__case", "key")).values():
+            _, case, _, system = plain_text(work.find_screen(seat, first).outputs[0]).split()
+            wins = (system == "b") == (int(case) <= 5)
+            work.rate(seat, first, work.Submission(answers(fluency=2 + wins)))
+    shown = rows(study, "scores.csv")
+    monkeypatch.setattr(evidence, "held_back", lambda study: set())
+    seen, firsts = {}, defaultdict(dict)
+    for row in rows(study, "scores.csv"):
+        one = seen.setdefault(row["case_id"], row["item_id"])
+        firsts[row["rater"]][row["case_id"]] = 1 if row["item_id"] == one else -1
+    score = {row["item_id"]: int(row["fluency"]) for row in rows(study, "scores.csv")}
+    leads = [1 if score[seen[case]] == 3 else -1 for case in sorted(seen)]
+    assert {abs(sum(map(int.__mul__, signs, leads))) for signs in sortings(firsts)} == {5 - 1}
+    assert shown == []
+
+
 def test_handing_work_to_another_seat_does_not_release_half_done_cases(by):
     study, (first, *_) = make_study(cases=5, raters=5, ratings_per_output=1)
     first.rate(1)
