@@ -113,8 +113,12 @@ def expose(person: Person, runs: Iterable[Run], how: str) -> None:
     new = [run for run in runs if Exposure.objects.get_or_create(person=person, run=run, how=how)[1]]
     if not new:
         return
-    for study in studies_with_same_texts(new, Study.objects.filter(state__in=BLIND)):
+    blind = Study.objects.filter(state__in=BLIND)
+    so_far = list(blind.values_list("pk", flat=True))
+    for study in studies_with_same_texts(new, blind.filter(pk__in=so_far)) if so_far else ():
         _log(study, person, how)
+    # See `log_late_exposures`.
+    transaction.on_commit(lambda: _log_late(blind.exclude(pk__in=so_far), person, new, how))
 
 
 def expose_readers(run: Run, prompt: str, text: str) -> None:
@@ -268,6 +272,29 @@ def log_others_exposures(study: Study) -> None:
     for person in others.filter(Q(pk__in=readers) | Q(pk__in=remembered)).order_by("pk"):
         if ways := exposures(person, study):
             _log(study, person, listed(ways))
+
+
+def log_late_exposures(study: Study) -> None:
+    """Call at launch, before it reads who is exposed.
+
+    On PostgreSQL a launch and an exposure at one time do not see each other. So each looks again once it is
+    stored, and the later of the two finds the other.
+    """
+    read = Exposure.objects.exclude(how__in=[IN_TWO_STUDIES, COULD_CHOOSE])
+    so_far = set(read.values_list("pk", flat=True))
+
+    def look_again() -> None:
+        for late in read.filter(pk__in=set(read.values_list("pk", flat=True)) - so_far).order_by("pk"):
+            _log_late(Study.objects.filter(pk=study.pk, state__in=BLIND), late.person, [late.run], late.how)
+
+    transaction.on_commit(look_again)
+
+
+def _log_late(studies: QuerySet[Study], person: Person, runs: Iterable[Run], how: str) -> None:
+    for study in studies_with_same_texts(runs, studies) if studies.exists() else ():
+        named = [pseudonym for launched in study.every(events.Launched) for pseudonym in launched.exposed]
+        if not study.members.filter(person=person, pseudonym__in=named).exists():
+            _log(study, person, how)
 
 
 def _readers(study: Study) -> QuerySet[Exposure, int]:

@@ -173,7 +173,8 @@ def replace_outputs(
         )
         _apply(study, settings, study.rubric_version, [run])
         study.save()
-        Setup.objects.filter(study=study).update(choices=settings.model_dump(mode="json"))
+        # The same texts may now stand under other names.
+        Setup.objects.filter(study=study).update(choices=settings.model_dump(mode="json"), tells=None)
         Setup.objects.get(study=study).runs.set([run])
         lost += _drop_judgings(study, earlier, run)
         delete_unused(earlier, suite)

@@ -28,7 +28,14 @@ from evaluations.protocol.seats import keep_links
 from evaluations.protocol.snapshots import snapshot
 from evaluations.rubrics import freeze
 
-from ..exposure import expose_if_chosen, expose_if_in_two, exposures, log_others_exposures, logging_with
+from ..exposure import (
+    expose_if_chosen,
+    expose_if_in_two,
+    exposures,
+    log_late_exposures,
+    log_others_exposures,
+    logging_with,
+)
 from ..models import Judging, Key, Secret, Setup
 from ..same_texts import runs_of
 from .assistance import basis_of, helping, judge_blockers, planned_help
@@ -42,7 +49,7 @@ from .shared_baseline import holding_its_baseline
 from .sharing import log_shared_texts
 from .tells import LabelledTell, by_kind
 from .ties import tie_at_launch
-from .withholding import draft_for
+from .withholding import draft_for, tells_to_launch_with
 
 BATCH = 1000
 
@@ -72,6 +79,7 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
         study.commitment = commitment
         study.save(update_fields=["commitment", "content_needs"])
         move(study, State.CALIBRATING if draft.blind_settings.calibration else State.RATING)
+        log_late_exposures(study)
         record(
             study,
             events.Launched(
@@ -119,7 +127,7 @@ def _prepared(study: Study, secret: Keyed, by: Person, on_page: bool) -> tuple[D
     overridden(draft.blockers())
     overridden(judge_blockers(study, basis := basis_of(draft), on_page=on_page))
     draft.judging = helping(study, basis)
-    tells = draft.tells
+    draft.tells = tells = tells_to_launch_with(draft)
     stage(PLANNING)
     if draft.settings.cleaning.levelling:
         outputs = (output for case_id in draft.slots for output in draft.material.cases[case_id].values())

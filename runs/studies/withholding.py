@@ -12,11 +12,11 @@ from pydantic_core import to_jsonable_python
 from evaluations.core.canonical import content_hash
 from evaluations.core.content.cleaning import Cleaning
 from evaluations.core.errors import Blocker, Conflict
-from evaluations.models import Person, Study
+from evaluations.models import BLIND, Person, Study
 
 from ..exposure import blind_to, has_seen_all
 from ..models import Output
-from ..same_texts import runs_of, shown_how
+from ..same_texts import runs_of, shown_how, studies_using
 from .drafts import settings_of
 from .material import Material, gather
 from .review import Draft
@@ -73,11 +73,6 @@ class Twin(Draft):
     def __init__(self, study: Study, original: Study) -> None:
         super().__init__(study)
         self.original = original
-
-    @cached_property
-    def tells(self) -> list[LabelledTell]:
-        # Another search, with another seed or fewer cases, would be one more answer that depends on the labels.
-        return inherited_tells(self.study, self.original)
 
     def blind_tells(self) -> list[BlindTell]:
         return launched_tells(self.original)
@@ -144,6 +139,15 @@ def _in_series_alike(draft: Study, other: Study) -> bool:
 
 def _shown_to_raters(study: Study) -> tuple[object, ...]:
     return list(runs_of(study)), shown_how(study)
+
+
+def tells_to_launch_with(draft: Draft) -> list[LabelledTell]:
+    """A search with fewer cases or another seed would differ from a blind study's by those cases' labels."""
+    study = draft.study
+    for other in studies_using(draft.runs).filter(state__in=BLIND):
+        if _shown_to_raters(other) == _shown_to_raters(study):
+            return inherited_tells(study, other)
+    return draft.tells
 
 
 def check_cleaning(study: Study, person: Person) -> None:
