@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field
 from evaluations.core.errors import Refused
 from evaluations.models import BLIND, Person, Study
 
-from .exposure import roughly
+from .exposure import blind_to, roughly
 from .generation.summary import is_blind_to
 from .jobs import batches
 from .judging.access import withheld_from
 from .judging.status import helps_blind_study
 from .models import Batch, Job, JudgeScore, Judging, Run
 from .models.jobs import OPEN
-from .studies.withholding import holds_a_part
+from .same_texts import partly_in, runs_of, shown_how
 
 KINDS = ("run", "judging", "audit")
 OWNER_ONLY = "Only the installation's owner sees everybody's model calls."
@@ -87,4 +87,16 @@ def _read_a_part(batch: Batch, reader: Person) -> bool:
     judgings = Judging.objects.filter(Q(batch=batch) | Q(pk__in=set(replayed)))
     # Launched studies too. Their launch exposes those who coordinate them, which the owner need not.
     studies = Study.objects.filter(pk__in=judgings.values("study"))
-    return withheld_from(reader, judgings).exists() or any(holds_a_part(study, reader) for study in studies)
+    return withheld_from(reader, judgings).exists() or any(
+        _differ(study, blind)
+        for study in studies
+        for blind in blind_to(reader, runs_of(study))
+        if blind != study
+    )
+
+
+def _differ(study: Study, blind: Study) -> bool:
+    if (list(runs_of(study)), shown_how(study)) != (list(runs_of(blind)), shown_how(blind)):
+        return True
+    # A run can gain or lose a usable output between two launches.
+    return bool(study.commitment) and (partly_in(study, blind) or partly_in(blind, study))

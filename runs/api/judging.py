@@ -101,7 +101,7 @@ def _status(request: Request, judging: Judging) -> dict[str, object]:
 class JudgingsView(Endpoint):
     @described(TAG, "List the judgings of your studies and runs", listing=JudgingStatus)
     def get(self, request: Request) -> Response:
-        """While a study is blind, those of its runs, or of a draft with some of its texts, are only for the exposed."""
+        """While a study is blind, those that may have read only a part of it are only for the exposed."""
         return paged(request, access.visible_judgings(person(request)), partial(_status, request))
 
     @described(

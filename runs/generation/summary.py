@@ -19,8 +19,9 @@ from .traces.comparing import ComparedTraces, mean
 MEASURES = {"words": "Length in words", "seconds": "Latency in seconds", "gates_passed": "Gates passed"}
 OF_THE_TEXTS = ("words", "gates_passed")
 WITHHELD = (
-    "A study of these outputs is blind, so their length, the gates that they passed, how a replay compares "
-    "and a provider's own words are left out. From those, a rater could work out which outputs this system wrote."
+    "A study of these outputs is blind, so their length, the gates that they passed, whether they came with "
+    "reasoning, how a replay compares and a provider's own words are left out. From those, a rater could work "
+    "out which outputs this system wrote."
 )
 ROUNDED = "For the same reason, tokens and cost are rounded to their first digit."
 TO_SEE_ALL = (
@@ -131,7 +132,7 @@ def summary(run: Run) -> Summary:
         by_case=by_case,
         replayed=_replayed([row["figures"]["replay"] for row in rows], now) if run.replay_of_id else None,
         failures=failures(run.generation),
-        warnings=_warnings(run) if run.mode == Run.Mode.AI_POWERED else [],
+        warnings=[*_warnings(run), *_of_reasoning(run)],
     )
 
 
@@ -151,7 +152,7 @@ def summary_for(run: Run, reader: Person) -> Summary:
     if not is_blind_to(reader, run):
         return whole
     causes = [(unquoted(cause), count) for cause, count in whole.failures]
-    whole = replace(whole, failures=causes, progress=whole.progress.unquoted())
+    whole = replace(whole, failures=causes, progress=whole.progress.unquoted(), warnings=_warnings(run))
     overall = {name: spread for name, spread in whole.overall.items() if name not in OF_THE_TEXTS}
     why = (WITHHELD, TO_SEE_ALL) if reader == run.author else (WITHHELD, ROUNDED, TO_SEE_ALL)
     replayed = whole.replayed and Replayed(whole.replayed.compared)
@@ -190,6 +191,9 @@ def served_models(run: Run) -> dict[str, set[str]]:
 
 
 def _warnings(run: Run) -> list[str]:
+    """Of the recipe and the provider. They say nothing of any text."""
+    if run.mode != Run.Mode.AI_POWERED:
+        return []
     warnings = system_warnings(recipe(run), run.trials)
     served = served_models(run)
     before = served_models(run.replay_of) if run.replay_of else {}
@@ -201,11 +205,15 @@ def _warnings(run: Run) -> list[str]:
             warnings.append(
                 f"The original was served by {listed(sorted(before[model]))}, the replay by {quoted}."
             )
-    if reasoned := run.outputs.filter(figures__has_key="reasoned").count():
-        warnings.append(
-            f"The model's reasoning was left out of {counted(reasoned, 'output')}, so that raters and judges "
-            "see only the answer. The traces keep it."
-        )
     if Call.objects.filter(job__batch=run.batch_id, kept=True, output_tokens=None).exists():
         warnings.append("The provider did not count the tokens of some calls, so those are estimated.")
     return warnings
+
+
+def _of_reasoning(run: Run) -> list[str]:
+    if not (reasoned := run.outputs.filter(figures__has_key="reasoned").count()):
+        return []
+    return [
+        f"The model's reasoning was left out of {counted(reasoned, 'output')}, so that raters and judges "
+        "see only the answer. The traces keep it."
+    ]

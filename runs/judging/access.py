@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet
 
 from evaluations.core.errors import Conflict, Refused
 from evaluations.core.wording import listed
-from evaluations.models import BLIND, Person, Study
+from evaluations.models import BLIND, Person, State, Study
 
 from ..exposure import blind_to, exposures
 from ..models import Judge, JudgeScore, Judging, Run
@@ -16,8 +16,8 @@ from ..studies.withholding import reading_of
 
 WHILE_BLIND = "A judge's scores stay hidden while a study of the same texts is blind."
 ONLY_IF_EXPOSED = (
-    "While a study is blind, a judging of one of its runs, or of a draft that has only some of its texts, "
-    "is shown only to those who are logged as having seen the labels."
+    "While a study is blind, a judging of one of its runs, of an abandoned study of its texts, or of a draft "
+    "that has only some of them, is shown only to those who are logged as having seen the labels."
 )
 
 
@@ -39,7 +39,7 @@ def judge_named(person: Person, written: str) -> Judge:
 
 
 def withheld_from(person: Person, judgings: QuerySet[Judging]) -> QuerySet[Judging]:
-    """Those that read only a part of a study that is blind to this person.
+    """Those that may have read only a part of a study that is blind to this person.
 
     A judge or its provider can fail on one known text. Any count would then say whether that part holds it.
     """
@@ -50,7 +50,11 @@ def withheld_from(person: Person, judgings: QuerySet[Judging]) -> QuerySet[Judgi
     # Whatever has become of the draft. One that a launch committed to read just what that study holds.
     of_drafts = Judging.objects.filter(pk__in=judgings.values("pk"), committed=False).exclude(basis="")
     of_drafts = of_drafts.exclude(author=person, author_saw_labels=True).select_related("study")
-    return judgings.filter(Q(run__in=runs) | Q(pk__in=[j.pk for j in of_drafts if _read_a_part(j, person)]))
+    partial = [judging.pk for judging in of_drafts if _read_a_part(judging, person)]
+    # A later launch exposes nobody for how an abandoned study showed the texts.
+    abandoned = Study.objects.filter(pk__in=judgings.values("study"), state=State.ABANDONED)
+    ended = [study for study in abandoned if blind_to(person, runs_of(study))]
+    return judgings.filter(Q(run__in=runs) | Q(pk__in=partial) | Q(study__in=ended))
 
 
 def _read_a_part(judging: Judging, person: Person) -> bool:

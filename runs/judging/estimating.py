@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from evaluations.core.reading.problems import quoted
 from evaluations.core.tables.bookkeeping import is_for_raters
 from evaluations.core.wording import counted, listed
-from evaluations.models import BLIND, Case, Item, Study
+from evaluations.models import BLIND, Case, Item, Person, Study
 
 from ..jobs.batches import Spending
 from ..models import Judge, Run
@@ -78,7 +78,8 @@ def estimate_pass(judge: Judge, target: Study | Run, spending: Spending) -> Judg
             expected.model_copy(update={"warning": _unsent(target)}) if isinstance(target, Run) else expected
         )
     # The prompts of the run's usable outputs would say in which cases the others are.
-    cases, usual = islice(cycle(target.suite.cases.all()), subjects_of(target).count()), _usual_text(target)
+    cases = islice(cycle(target.suite.cases.all()), subjects_of(target).count())
+    usual = _usual_text(target, judge.author)
     expected = estimate(((judge, _usual_task(case, usual)) for case in cases), spending)
     return expected.model_copy(update={"warning": EXPOSURE_WARNING})
 
@@ -98,9 +99,11 @@ def _usual_task(case: Case, usual: str) -> Task:
     return with_images(Task(prompt, [usual], turns), {*images_of(case), ANY_IMAGE})
 
 
-def _usual_text(run: Run) -> str:
+def _usual_text(run: Run, reader: Person) -> str:
     """As long as the texts of its blind studies are on average. The run's own lengths would say which texts it holds."""
     # Not those that only share a text: which of them hold a text that a model repeated would say whose it is.
-    items = Item.objects.filter(case__study__in=studies_using([run]).filter(state__in=BLIND))
+    # Nor another's: the runs of one study would differ by what each meets elsewhere, and so by their own lengths.
+    studies = studies_using([run]).filter(state__in=BLIND, pk__in=Study.objects.visible_to(reader))
+    items = Item.objects.filter(case__study__in=studies)
     length: float = items.aggregate(mean=Avg(Length("text"), default=USUAL_LENGTH))["mean"]
     return "x" * round(length) + usual_images(items)

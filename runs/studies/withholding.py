@@ -124,13 +124,6 @@ def reading_of(study: Study) -> str:
     return content_hash([runs, generated.count(), accepted, to_jsonable_python(shown_how(study))])
 
 
-def holds_a_part(study: Study, person: Person) -> bool:
-    """Whether any study that is blind to this person has some of its texts, and not just as it does."""
-    return any(
-        _shown_to_raters(other) != _shown_to_raters(study) for other in blind_to(person, runs_of(study))
-    )
-
-
 def _in_series_alike(draft: Study, other: Study) -> bool:
     """What is told of a shared baseline would say which system's texts stand in some series."""
     own, theirs = ((study.series, settings_of(study).baseline) for study in (draft, other))

@@ -31,10 +31,11 @@ RATERS = {"skilled": "Skilled raters", "experts": "Experts", "crowd": "A crowd"}
 @coordinating
 def judge_tab(request: HttpRequest, study: Study) -> HttpResponse:
     origins = people.origins_of(study)
+    visible = access.visible_judgings(me(request), study=study)
     context: dict[str, object] = {
         "study": study,
         "hidden": access.why_hidden(study),
-        "judgings": [status_of(origin, me(request)) for origin in origins if isinstance(origin, Judging)],
+        "judgings": [status_of(judging, me(request)) for judging in visible if judging in origins],
         "judges": [judge for judge in access.newest_judges(me(request)) if fits(judge, study)],
         "form": StartForm(),
         "unfit": unfit_sound(study),
