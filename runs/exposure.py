@@ -11,7 +11,7 @@ from evaluations.bulk import insert
 from evaluations.core.canonical import text_hash
 from evaluations.core.protocol import events
 from evaluations.core.wording import listed
-from evaluations.models import BLIND, Person, Role, State, Study
+from evaluations.models import BLIND, Case, Person, Role, State, Study
 from evaluations.protocol.log import holding, lock_in_order, record
 from evaluations.protocol.members import coordinators, remove_member
 from evaluations.protocol.seats import revoke
@@ -118,10 +118,10 @@ def expose(person: Person, runs: Iterable[Run], how: str) -> None:
     for study in studies_with_same_texts(new, blind.filter(pk__in=so_far)) if so_far else ():
         _log(study, person, how)
     # See `log_late_exposures`.
-    transaction.on_commit(lambda: _log_late(blind.exclude(pk__in=so_far), person, new, how))
+    transaction.on_commit(lambda: _log_late(blind.exclude(pk__in=so_far), person))
 
 
-def expose_readers(run: Run, prompt: str, text: str) -> None:
+def expose_readers(run: Run, case: int, text: str) -> None:
     """Call before storing an output, in its transaction. Its text can tie a run that was read to a blind study.
 
     They then count as exposed, and are told everything, so the study's log must say so.
@@ -129,19 +129,20 @@ def expose_readers(run: Run, prompt: str, text: str) -> None:
     digest, short = text_hash(text), len(text) < SHORT_TEXT
     if digest in NO_TEXT:
         return
+    prompt = Case.objects.values_list(asked(""), flat=True).get(pk=case) if short else ""
     same = Output.objects.alias(asked=asked()).filter(
         text_hash=digest, **({"asked": prompt} if short else {})
     )
     runs = Run.objects.filter(Q(pk=run.pk) | Q(pk__in=same.values("run")))
     remembered = SeenText.objects.filter(text_hash=digest, prompt_hash=text_hash(prompt) if short else "")
-    for study in studies_using(runs).filter(state__in=BLIND):
+    for study in studies_using(runs).filter(state__in=[State.DRAFT, *BLIND]):
         ways = dict.fromkeys(remembered.values_list("person", flat=True), IN_A_DELETED_RUN)
         ways.update(Exposure.objects.filter(run__in=runs).values_list("person", "how"))
         # Those who read the study's own runs are left out first, which spares comparing its texts.
         for person in Person.objects.filter(pk__in=ways).exclude(pk__in=_readers(study)):
-            # On PostgreSQL, two outputs that are stored at once would each log it.
+            # On PostgreSQL, two outputs that are stored at once would each log it, and a launch would miss it.
             lock_in_order([study])
-            if not exposures(person, study):
+            if Study.objects.filter(pk=study.pk, state__in=BLIND).exists() and not exposures(person, study):
                 _log(study, person, ways[person.pk])
 
 
@@ -285,16 +286,19 @@ def log_late_exposures(study: Study) -> None:
 
     def look_again() -> None:
         for late in read.filter(pk__in=set(read.values_list("pk", flat=True)) - so_far).order_by("pk"):
-            _log_late(Study.objects.filter(pk=study.pk, state__in=BLIND), late.person, [late.run], late.how)
+            _log_late(Study.objects.filter(pk=study.pk, state__in=BLIND), late.person)
 
     transaction.on_commit(look_again)
 
 
-def _log_late(studies: QuerySet[Study], person: Person, runs: Iterable[Run], how: str) -> None:
-    for study in studies_with_same_texts(runs, studies) if studies.exists() else ():
+def _log_late(studies: QuerySet[Study], person: Person) -> None:
+    """By all that they have seen, since the step may also have stored a run and deleted it again."""
+    for study in studies.order_by("pk"):
         named = [pseudonym for launched in study.every(events.Launched) for pseudonym in launched.exposed]
-        if not study.members.filter(person=person, pseudonym__in=named).exists():
-            _log(study, person, how)
+        if study.members.filter(person=person, pseudonym__in=named).exists():
+            continue
+        if ways := exposures(person, study):
+            _log(study, person, listed(ways))
 
 
 def _readers(study: Study) -> QuerySet[Exposure, int]:

@@ -72,7 +72,7 @@ def generate(lease: Lease) -> None:
         recorded = cast(Trace, original.values_list("trace", flat=True).get())
         figures["replay"] = compare_traces(recorded, cast(Trace, trace), skip_long=True).as_json()
     with lease.finishing():
-        expose_readers(run, case.prompt, text)
+        expose_readers(run, lease.payload["case"], text)
         output = Output.objects.create(
             run=run,
             case_id=lease.payload["case"],

@@ -57,9 +57,10 @@ def _unread(material: Material) -> Iterator[str]:
                     yield pane.name
 
 
-def giveaways(material: Material) -> list[str]:
-    """How the outputs' own panes would name their systems."""
-    picked = (_giveaway(own, pane_rows(material, n)) for n, own in enumerate(material.cells.own))
+def giveaways(material: Material, *, by_system: bool = True) -> list[str]:
+    """How the outputs' own panes would name their systems. Without `by_system`, it reads no label."""
+    compared = material.cells.own if by_system else []
+    picked = (_giveaway(own, pane_rows(material, n)) for n, own in enumerate(compared))
     unread = (
         f"The column {quoted(name)} {UNREAD}, or do not show it." for name in sorted(set(_unread(material)))
     )
@@ -83,8 +84,10 @@ def _way_to_add(on_page: bool, tab: str) -> str:
     return f"Add it under {tab}." if on_page else 'Give each item its cells under "columns".'
 
 
-def pane_blockers(material: Material, settings: BlindSettings, on_page: bool) -> list[Blocker]:
-    blockers = [Blocker("show", message) for message in giveaways(material)]
+def pane_blockers(
+    material: Material, settings: BlindSettings, on_page: bool, *, by_system: bool = True
+) -> list[Blocker]:
+    blockers = [Blocker("show", message) for message in giveaways(material, by_system=by_system)]
     if lacking := "; ".join(_lacking(settings.attention_checks, material)):
         message = f"An attention check must look like the other items, but check {lacking}. "
         blockers.append(Blocker("check_columns", message + _way_to_add(on_page, "Attention checks")))

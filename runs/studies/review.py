@@ -159,7 +159,7 @@ class Draft:
             blockers.append(Blocker("attention_checks", message))
         if unhelpful := self._unhelpful_judge():
             blockers.append(Blocker("judge_assist", unhelpful))
-        blockers += pane_blockers(self.material, blind, self.on_page)
+        blockers += self._pane_blockers()
         if self.groups:
             blockers += self.groups.blockers()
         elif blind.raters > places:
@@ -325,6 +325,9 @@ class Draft:
         if deadline and deadline < timezone.localdate():
             warnings.append(f"The deadline, {deadline}, has passed.")
         return warnings
+
+    def _pane_blockers(self) -> list[Blocker]:
+        return pane_blockers(self.material, self.blind_settings, self.on_page)
 
     def _pane_warnings(self) -> list[str]:
         return pane_warnings(self.material, self.blind_settings, self.on_page)

@@ -19,6 +19,7 @@ from ..models import Output
 from ..same_texts import runs_of, shown_how, studies_using
 from .drafts import settings_of
 from .material import Material, gather
+from .pane_checks import pane_blockers
 from .review import Draft
 from .tells import BlindTell, LabelledTell, inherited_tells, launched_tells
 
@@ -81,6 +82,10 @@ class Twin(Draft):
         blockers = super().blockers()
         safe = [blocker for blocker in blockers if blocker.kind in NAMING_NOBODY]
         return safe if safe == blockers else [*safe, Blocker(EXPOSURE, UNSAID)]
+
+    def _pane_blockers(self) -> list[Blocker]:
+        """On two cases, a column that picks out a system would say which of their outputs share one."""
+        return pane_blockers(self.material, self.blind_settings, self.on_page, by_system=False)
 
     def _pane_warnings(self) -> list[str]:
         return []
