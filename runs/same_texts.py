@@ -187,6 +187,15 @@ def runs_writing(texts: Collection[Likeness], runs: QuerySet[Run]) -> set[int]:
     return holders
 
 
+def could_tie(run: Run, digest: str) -> bool:
+    """Whether a new output can change who shares a study's texts. Most cannot, and this is far quicker to ask than who."""
+    return (
+        Output.objects.filter(text_hash=digest).exclude(run=run).exists()
+        or Key.objects.filter(CLEANED, cleaned_hash=digest).exists()
+        or run.setups.exists()
+    )
+
+
 def runs_cleaned_to(outputs: QuerySet[Output], keys: QuerySet[Key]) -> set[int]:
     """The runs of those keys whose cleaned text is one of these outputs."""
     # SQLite would read all the outputs even where there is no key to compare them with.

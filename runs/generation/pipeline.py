@@ -19,6 +19,7 @@ from ..models import Call, Output, Run
 from ..providers.calls import Request
 from ..providers.environment import scrub
 from ..providers.replies import BROKEN_OFF, CUT_OFF, EMPTY, REFUSED
+from ..same_texts import could_tie
 from ..systems.definition import Stage, System
 from ..systems.gates import GateResult, gate_results
 from ..systems.prompts import Messages, messages_for
@@ -72,7 +73,9 @@ def generate(lease: Lease) -> None:
         recorded = cast(Trace, original.values_list("trace", flat=True).get())
         figures["replay"] = compare_traces(recorded, cast(Trace, trace), skip_long=True).as_json()
     with lease.finishing():
-        expose_readers(run, lease.payload["case"], text)
+        digest = text_hash(text)
+        if may_expose := could_tie(run, digest):
+            expose_readers(run, lease.payload["case"], text)
         output = Output.objects.create(
             run=run,
             case_id=lease.payload["case"],
@@ -80,7 +83,7 @@ def generate(lease: Lease) -> None:
             trial=trial,
             text=text,
             asides=_asides(system, finished),
-            text_hash=text_hash(text),
+            text_hash=digest,
             problem=problem,
             facts=_facts(system, finished),
             measures={"completion_time": seconds / 60},
@@ -88,9 +91,10 @@ def generate(lease: Lease) -> None:
             trace=trace,
             figures=figures,
         )
-        tie_to_cleaned(run, Output.objects.filter(pk=output.pk))
-        expose_author(output)
-        expose_if_retried(output)
+        if may_expose:
+            tie_to_cleaned(run, Output.objects.filter(pk=output.pk))
+            expose_author(output)
+            expose_if_retried(output)
 
 
 def _through_the_stages(lease: Lease, run: Run, system: System, case: CaseRow, trial: int) -> list[Finished]:
