@@ -56,7 +56,7 @@ def remove_member(study: Study, pseudonym: str, *, by: Person | None) -> None:
         if member.role != Role.COORDINATOR:
             _remove(study, member, by=by)
             return
-        sources = study.sources.visible_to(member.person).exclude(state=State.UNBLINDED)
+        sources = study.sources.visible_to(member.person).exclude(state=State.UNBLINDED).order_by("pk")
         if not study.is_unblinded and (binding := [f'"{source}"' for source in sources]):
             raise Refused(f"This study is a copy of {listed(binding)}. Remove {pseudonym} there.")
         _remove(study, member, by=by)
