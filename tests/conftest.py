@@ -4,6 +4,7 @@ import threading
 import pytest
 from _pytest.runner import runtestprotocol
 from django.core.cache import cache
+from django.db import connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
@@ -82,6 +83,8 @@ ONE_DATABASE_PATHS = (
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
+    if connection.vendor == "sqlite":
+        items[:] = [item for item in items if not item.get_closest_marker("two_writers")]
     with_a_quick_case = set()
     for item in items:
         stores = item.get_closest_marker("django_db") or DATABASE_FIXTURES.intersection(item.fixturenames)

@@ -106,7 +106,7 @@ def on_another_connection(job):
         return pool.submit(run).result()
 
 
-@pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time.")
+@pytest.mark.two_writers
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("ends_first", ["the preview", "the launch"])
 def test_labels_that_are_read_during_the_launch_are_logged(by, colleague, monkeypatch, ends_first):

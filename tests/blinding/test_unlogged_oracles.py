@@ -32,7 +32,6 @@ from tests.panes import paned_draft, rows
 from tests.tagged_media import SCALE, picture, write_table
 
 ANSWERS = {"brief": "A square.", "wordy": "It is a dark square."}
-racing = pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has one writer at a time.")
 
 
 @pytest.fixture
@@ -110,7 +109,7 @@ def test_a_run_that_was_read_before_it_repeats_a_short_text_under_a_picture_is_l
     assert [event.how for event in study.every(events.Exposed)] == [READING]
 
 
-@racing
+@pytest.mark.two_writers
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("ends_first", ["the import", "the launch"])
 def test_an_unrated_output_that_is_imported_during_the_launch_is_logged(
@@ -144,7 +143,7 @@ def someone_waits_for_me():
         return bool(cursor.fetchone())
 
 
-@racing
+@pytest.mark.two_writers
 @pytest.mark.django_db(transaction=True)
 def test_a_run_that_was_read_and_repeats_a_text_during_the_launch_is_logged(
     short_runs, by, colleague, model, monkeypatch
