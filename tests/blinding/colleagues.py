@@ -15,11 +15,20 @@ from runs.studies.roles import add_member
 from runs.studies.settings import StudySettings
 from runs.systems.definition import System
 from runs.systems.versions import store_system
-from tests.builders import RUBRIC
+from tests.builders import RUBRIC, make_draft
 from tests.mock_model import Reply, error
 
 WORDS = {"short": (11, 40), "long": (333, 777)}
 SHOWN = {"plain": "One answer. " * 20 + "Done.", "eager": "Another answer. " * 20 + "Done.", "brief": "Yes."}
+HELPED = {"cases": 31, "judge_assist": {"judge": "critic", "cases": 30}}
+KNOWN = "Answer 7 in both"
+
+
+def beside_the_baseline(other, **choices):
+    def text(case, system):
+        return f"Answer {case} in {other if system else 'both'}"
+
+    return make_draft(systems=("old", other), text=text, **choices)
 
 
 @pytest.fixture

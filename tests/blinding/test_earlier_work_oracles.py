@@ -18,21 +18,12 @@ from runs.studies.settings import StudySettings
 from runs.systems.definition import System
 from runs.systems.versions import store_system
 from tests.api_client import Api
-from tests.blinding.colleagues import generated_runs
+from tests.blinding.colleagues import HELPED, KNOWN, beside_the_baseline, generated_runs
 from tests.builders import PAIRWISE, RUBRIC, answers, make_draft
 from tests.judging import judged, make_judge, says
 from tests.mock_model import Reply, error
 
 pytestmark = pytest.mark.django_db(transaction=True)
-HELPED = {"cases": 31, "judge_assist": {"judge": "critic", "cases": 30}}
-KNOWN = "Answer 7 in both"
-
-
-def beside_the_baseline(other, **choices):
-    def text(case, system):
-        return f"Answer {case} in {other if system else 'both'}"
-
-    return make_draft(systems=("old", other), text=text, **choices)
 
 
 def joined(person, *studies, by):

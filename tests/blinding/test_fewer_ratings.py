@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from evaluations.accounts import add_person, api_token, change_person
+from evaluations.accounts import api_token
 from evaluations.analysis import exports
 from evaluations.analysis.closing import close
 from evaluations.core.protocol.units import STRAIGHT, SWAPPED
@@ -95,14 +95,6 @@ def test_a_helping_judge_gets_a_pair_in_an_order_that_follows_its_texts_alone(mo
         jobs = passes.start(make_judge(PAIRWISE), study, by=by).batch.jobs.values_list("payload", flat=True)
         first.append({job["case_id"]: job["askings"][0]["task"]["outputs"] for job in jobs})
     assert first[0] == first[1]
-
-
-@pytest.fixture
-def colleague(by):
-    person = add_person("colleague", by=by)
-    change_person(person, by=by, may_spend=True, active=True)
-    person.refresh_from_db()
-    return person
 
 
 def test_another_sample_of_a_blind_studys_outputs_says_nothing_and_cannot_be_judged(by, colleague):
