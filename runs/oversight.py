@@ -15,7 +15,8 @@ from .judging.access import withheld_from
 from .judging.status import helps_blind_study
 from .models import Batch, Job, JudgeScore, Judging, Run
 from .models.jobs import OPEN
-from .same_texts import partly_in, runs_of, shown_how
+from .same_texts import partly_in, runs_of
+from .studies.withholding import shown_to_raters
 
 KINDS = ("run", "judging", "audit")
 OWNER_ONLY = "Only the installation's owner sees everybody's model calls."
@@ -96,7 +97,7 @@ def _read_a_part(batch: Batch, reader: Person) -> bool:
 
 
 def _differ(study: Study, blind: Study) -> bool:
-    if (list(runs_of(study)), shown_how(study)) != (list(runs_of(blind)), shown_how(blind)):
+    if shown_to_raters(study) != shown_to_raters(blind):
         return True
     # A run can gain or lose a usable output between two launches.
     return bool(study.commitment) and (partly_in(study, blind) or partly_in(blind, study))

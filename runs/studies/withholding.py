@@ -115,8 +115,8 @@ def guarded_draft(study: Study, person: Person) -> Withheld | Twin | None:
     holders = blind_to(person, runs_of(study))
     if not holders:
         return None
-    theirs, shown = Study.objects.visible_to(person), _shown_to_raters(study)
-    same = (other for other in holders if other in theirs and _shown_to_raters(other) == shown)
+    theirs, shown = Study.objects.visible_to(person), shown_to_raters(study)
+    same = (other for other in holders if other in theirs and shown_to_raters(other) == shown)
     original = next((other for other in same if _in_series_alike(study, other)), None)
     return Twin(study, original) if original else Withheld(study, DIFFERS)
 
@@ -135,7 +135,7 @@ def _in_series_alike(draft: Study, other: Study) -> bool:
     return not draft.series or own == theirs
 
 
-def _shown_to_raters(study: Study) -> tuple[object, ...]:
+def shown_to_raters(study: Study) -> tuple[object, ...]:
     return list(runs_of(study)), shown_how(study)
 
 
@@ -143,7 +143,7 @@ def tells_to_launch_with(draft: Draft) -> list[LabelledTell]:
     """A search with fewer cases or another seed would differ from a blind study's by those cases' labels."""
     study = draft.study
     for other in studies_using(draft.runs).filter(state__in=BLIND):
-        if _shown_to_raters(other) == _shown_to_raters(study):
+        if shown_to_raters(other) == shown_to_raters(study):
             return inherited_tells(study, other)
     return draft.tells
 
