@@ -1,10 +1,7 @@
 """What a copy's search for tells says of a blind study, and an exposure that meets a launch."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection, transaction
 
 from evaluations.core.protocol import events
 from evaluations.protocol.amendments import withdraw_case
@@ -12,11 +9,11 @@ from evaluations.steps.attachments import Attachments
 from evaluations.steps.base import perform
 from runs.exposure import exposures
 from runs.steps.uploads import ReplaceFiles
-from runs.studies import launch as launching
 from runs.studies.drafts import clone
 from runs.studies.launch import launch
 from runs.studies.roles import add_member
 from tests.api_client import Api
+from tests.blinding.racing import during_the_launch
 from tests.builders import make_draft
 
 
@@ -95,17 +92,6 @@ def test_an_upload_and_its_launch_in_one_transaction_log_the_uploader_once(
     assert not study.last(events.Exposed)
 
 
-def on_another_connection(job):
-    def run():
-        try:
-            return job()
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(run).result()
-
-
 @pytest.mark.two_writers
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize("ends_first", ["the preview", "the launch"])
@@ -118,13 +104,7 @@ def test_labels_that_are_read_during_the_launch_are_logged(by, colleague, monkey
     def preview():
         told.extend(api.post(f"/studies/{study.slug}/labelled")["tells"])
 
-    if ends_first == "the preview":
-        monkeypatch.setattr(launching, "log_shared_texts", lambda _: on_another_connection(preview))
-        launch(study, by=by)
-    else:
-        with transaction.atomic():
-            preview()
-            on_another_connection(lambda: launch(study, by=by))
+    during_the_launch(preview, study, by, monkeypatch, ends_first)
     assert {tell["system"] for tell in told} == {"new"}
     assert study.last(events.Launched).exposed == ["c1"]
     assert [event.how for event in study.every(events.Exposed)] == ["looked at labelled examples"]

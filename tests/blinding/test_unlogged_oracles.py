@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection
 
 from evaluations.core.protocol import events
 from evaluations.core.records import CaseRow
@@ -25,7 +25,7 @@ from runs.systems.definition import System
 from runs.systems.versions import store_system
 from tests.api_client import Api
 from tests.blinding.colleagues import generated_runs
-from tests.blinding.test_copy_oracles import on_another_connection
+from tests.blinding.racing import during_the_launch, on_another_connection
 from tests.builders import RUBRIC, create_from_path
 from tests.mock_model import error
 from tests.panes import paned_draft, rows
@@ -126,13 +126,7 @@ def test_an_unrated_output_that_is_imported_during_the_launch_is_logged(
     def bring():
         api.post("/import", {"slug": "brought", "outputs": outputs, "ratings": ratings}, status=201)
 
-    if ends_first == "the import":
-        monkeypatch.setattr(launching, "log_shared_texts", lambda _: on_another_connection(bring))
-        launch(study, by=by)
-    else:
-        with transaction.atomic():
-            bring()
-            on_another_connection(lambda: launch(study, by=by))
+    during_the_launch(bring, study, by, monkeypatch, ends_first)
     assert mean_words(api, short_runs) == [2, 5]
     assert study.last(events.Launched).exposed == [] and study.every(events.Exposed)
 
