@@ -1,8 +1,6 @@
 """Who has seen labelled outputs, and what follows from it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from itertools import product
+from collections.abc import Collection, Iterable
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -15,8 +13,9 @@ from evaluations.models import BLIND, Case, Person, Role, State, Study
 from evaluations.protocol.log import holding, lock_in_order, record
 from evaluations.protocol.members import coordinators, remove_member
 from evaluations.protocol.seats import revoke
+from evaluations.transactions import writing
 
-from .models import Exposure, Output, Run, SeenText
+from .models import Exposure, LoggedExposure, Output, Run, SeenText
 from .same_texts import (
     NO_TEXT,
     SHORT_TEXT,
@@ -52,13 +51,18 @@ def exposures(person: Person, study: Study) -> list[str]:
         hashes = SeenText.objects.filter(person=person).values("text_hash")
         if remembered & output_hashes(Output.objects.filter(run__in=runs, text_hash__in=hashes)):
             return [IN_A_DELETED_RUN]
-    return []
+    return list(LoggedExposure.objects.filter(person=person, study=study).values_list("how", flat=True))
+
+
+def studies_blind_to(person: Person) -> QuerySet[Study]:
+    """It goes by the log and not by `exposures`, so a way to see labels that the log has missed opens nothing more."""
+    logged = LoggedExposure.objects.filter(person=person).values("study")
+    return Study.objects.filter(state__in=BLIND).exclude(pk__in=logged)
 
 
 def blind_to(person: Person, runs: Iterable[Run]) -> list[Study]:
-    """The blind studies that hold some of these runs' texts, and whose labels this person has not seen."""
-    blind = studies_with_same_texts(list(runs), Study.objects.filter(state__in=BLIND))
-    return [study for study in blind if not exposures(person, study)]
+    """The blind studies that hold some of these runs' texts, and have not logged this person as exposed."""
+    return list(studies_with_same_texts(list(runs), studies_blind_to(person)))
 
 
 def exposures_told(person: Person, study: Study, reader: Person) -> list[str]:
@@ -74,28 +78,15 @@ def roughly(tokens: int) -> int:
     return round(tokens, 1 - len(str(tokens)))
 
 
-@contextmanager
-def _logging(studies: QuerySet[Study], ways: Mapping[int, str]) -> Iterator[None]:
-    """Around a change after which these people may count as exposed. Whoever does is told everything."""
-    blind = list(studies.filter(state__in=BLIND))
-    lock_in_order(blind)
-    readers = product(blind, Person.objects.filter(pk__in=ways))
-    unexposed = [(study, person) for study, person in readers if not exposures(person, study)]
-    yield
-    for study, person in unexposed:
-        if exposures(person, study):
-            _log(study, person, ways[person.pk])
-
-
 def remember_texts(run: Run, cells: Iterable[Likeness] = ()) -> None:
     """Call before deleting a run, which must not undo having read it, or its labelled `cells`."""
-    if not (ways := dict.fromkeys(run.exposures.values_list("person", flat=True), IN_A_DELETED_RUN)):
+    if not (readers := set(run.exposures.values_list("person", flat=True))):
         return
     texts = {*cells, *output_hashes(Output.objects.filter(run__in=[run, *run.alike_once_cleaned.all()]))}
     holders = runs_writing(texts, Run.objects.filter(setups__study__state__in=BLIND))
-    with _logging(studies_using(Run.objects.filter(pk__in=holders)), ways):
-        seen = ((reader, *text) for reader in ways for text in texts)
-        insert(SeenText, ["person", "text_hash", "prompt_hash"], seen)
+    seen = ((reader, *text) for reader in readers for text in texts)
+    insert(SeenText, ["person", "text_hash", "prompt_hash"], seen)
+    log_readers(studies_using(Run.objects.filter(pk__in=holders)), Person.objects.filter(pk__in=readers))
 
 
 def has_seen_all(person: Person, runs: Iterable[Run]) -> bool:
@@ -110,40 +101,66 @@ def expose(person: Person, runs: Iterable[Run], how: str) -> None:
     A person who rates or adjudicates a blind study of those outputs loses that role, until a written
     override gives it back.
     """
+    runs = list(runs)
     new = [run for run in runs if Exposure.objects.get_or_create(person=person, run=run, how=how)[1]]
-    if not new:
-        return
     blind = Study.objects.filter(state__in=BLIND)
     so_far = list(blind.values_list("pk", flat=True))
-    for study in studies_with_same_texts(new, blind.filter(pk__in=so_far)) if so_far else ():
-        _log(study, person, how)
-    # See `log_late_exposures`.
-    transaction.on_commit(lambda: _log_late(blind.exclude(pk__in=so_far), person))
+    if so_far:
+        logging = {*studies_with_same_texts(new, blind)} if new else set()
+        logging.update(blind_to(person, runs) if new != runs else ())
+        for study in sorted(logging, key=lambda study: study.pk):
+            _log(study, person, how)
+    if new:
+        launched_meanwhile = blind.exclude(pk__in=so_far)
+        transaction.on_commit(lambda: _log_unlogged(launched_meanwhile, Person.objects.filter(pk=person.pk)))
 
 
-def expose_readers(run: Run, case: int, text: str) -> None:
-    """Call before storing an output, in its transaction. Its text can tie a run that was read to a blind study.
+def log_readers(studies: QuerySet[Study], people: QuerySet[Person]) -> None:
+    """Call after a step that can make what these people have read earlier an exposure to these studies.
 
-    They then count as exposed, and are told everything, so the study's log must say so.
+    On PostgreSQL two steps at one time, such as a launch and an upload, do not see each other. So each looks
+    again once it is stored, and the later of the two finds the other.
     """
-    digest, short = text_hash(text), len(text) < SHORT_TEXT
-    if digest in NO_TEXT:
-        return
-    prompt = Case.objects.values_list(asked(""), flat=True).get(pk=case) if short else ""
-    same = Output.objects.alias(asked=asked()).filter(
-        text_hash=digest, **({"asked": prompt} if short else {})
+    _log_unlogged(studies, people)
+    transaction.on_commit(lambda: _log_unlogged(studies, people))
+
+
+def _log_unlogged(studies: QuerySet[Study], people: QuerySet[Person]) -> None:
+    for study in studies.filter(state__in=BLIND).order_by("pk"):
+        for person in _may_have_read(study, people):
+            if ways := exposures(person, study):
+                with writing():
+                    lock_in_order([study])
+                    if studies_blind_to(person).filter(pk=study.pk).exists():
+                        _log(study, person, listed(ways))
+
+
+def _may_have_read(study: Study, people: QuerySet[Person]) -> Iterable[Person]:
+    """Of those who are not in its log, by one comparison of texts for all of them."""
+    logged = LoggedExposure.objects.filter(study=study).values("person")
+    # As a list, since SQLite's parser takes only so many queries within one another.
+    if not (unlogged := list(people.exclude(pk__in=logged).values_list("pk", flat=True))):
+        return ()
+    read = runs_with_same_texts(runs_of(study), Run.objects.filter(exposures__person__in=unlogged))
+    readers, former = (
+        Exposure.objects.filter(run__in=read).values("person"),
+        SeenText.objects.values("person"),
     )
-    runs = Run.objects.filter(Q(pk=run.pk) | Q(pk__in=same.values("run")))
-    remembered = SeenText.objects.filter(text_hash=digest, prompt_hash=text_hash(prompt) if short else "")
-    for study in studies_using(runs).filter(state__in=[State.DRAFT, *BLIND]):
-        ways = dict.fromkeys(remembered.values_list("person", flat=True), IN_A_DELETED_RUN)
-        ways.update(Exposure.objects.filter(run__in=runs).values_list("person", "how"))
-        # Those who read the study's own runs are left out first, which spares comparing its texts.
-        for person in Person.objects.filter(pk__in=ways).exclude(pk__in=_readers(study)):
-            # On PostgreSQL, two outputs that are stored at once would each log it, and a launch would miss it.
-            lock_in_order([study])
-            if Study.objects.filter(pk=study.pk, state__in=BLIND).exists() and not exposures(person, study):
-                _log(study, person, ways[person.pk])
+    return Person.objects.filter(Q(pk__in=readers) | Q(pk__in=former), pk__in=unlogged).order_by("pk")
+
+
+def log_readers_of(output: Output) -> None:
+    """Call after storing a generated output. Its text can tie a run that was read to a blind study."""
+    if output.text_hash in NO_TEXT:
+        return
+    same, prompt_hash = Output.objects.filter(text_hash=output.text_hash), ""
+    if len(output.text) < SHORT_TEXT:
+        prompt = Case.objects.values_list(asked(""), flat=True).get(pk=output.case_id)
+        same, prompt_hash = same.alias(asked=asked()).filter(asked=prompt), text_hash(prompt)
+    runs = Run.objects.filter(pk__in=same.values("run"))
+    readers = Exposure.objects.filter(run__in=runs).values("person")
+    former = SeenText.objects.filter(text_hash=output.text_hash, prompt_hash=prompt_hash).values("person")
+    log_readers(studies_using(runs), Person.objects.filter(Q(pk__in=readers) | Q(pk__in=former)))
 
 
 def tie_to_cleaned(run: Run, stored: QuerySet[Output], also: Collection[int] = ()) -> None:
@@ -159,9 +176,9 @@ def tie(run: Run, originals: Collection[int]) -> None:
     if not originals:
         return
     tied = Run.objects.filter(pk__in=[run.pk, *originals])
-    ways = dict(Exposure.objects.filter(run__in=tied).values_list("person", "how"))
-    with _logging(studies_using(tied), ways):
-        run.alike_once_cleaned.add(*originals)
+    run.alike_once_cleaned.add(*originals)
+    readers = Person.objects.filter(pk__in=Exposure.objects.filter(run__in=tied).values("person"))
+    log_readers(studies_using(tied), readers)
 
 
 def lock_with(run: Run, studies: Iterable[Study]) -> None:
@@ -205,7 +222,7 @@ def expose_if_chosen(study: Study, people: Iterable[Person] | None = None) -> No
         people = Person.objects.filter(pk__in=ever).order_by("pk")
     runs = _answered_for(study)
     for other in studies_with_same_texts(runs, Study.objects.filter(state__in=BLIND).exclude(pk=study.pk)):
-        unexposed = [person for person in people if not exposures(person, other)]
+        unexposed = [person for person in people if studies_blind_to(person).filter(pk=other.pk).exists()]
         # From the launch on, `expose_if_in_two` answers for a choice among the runs.
         alike = shown_how(study) == shown_how(other) and (study.commitment or {*runs} == {*runs_of(other)})
         # Whoever chose an upload's texts is exposed by uploading them.
@@ -246,8 +263,7 @@ def expose_if_in_two(person: Person, study: Study) -> None:
     alike = list(studies_with_same_texts(runs, theirs))
     once_cleaned = alike_once_cleaned(study, theirs.exclude(pk__in=[other.pk for other in alike]))
     for other in [*alike, *once_cleaned.order_by("pk")]:
-        blind = Study.objects.filter(pk__in=[study.pk, other.pk], state__in=BLIND)
-        unexposed = not all(exposures(person, each) for each in blind)
+        unexposed = studies_blind_to(person).filter(pk__in=[study.pk, other.pk]).exists()
         if unexposed and (partly_in(study, other) or partly_in(other, study)):
             expose(person, runs if other in alike else [*runs, *runs_of(other)], IN_TWO_STUDIES)
 
@@ -264,63 +280,33 @@ def logging_with(study: Study, *states: str) -> list[Study]:
     return [*family, *Study.objects.filter(copies__in=family), *alike]
 
 
-def log_others_exposures(study: Study) -> None:
-    """Call at launch, whose own entry in the log names only the study's coordinators."""
-    others = Person.objects.exclude(pk__in=coordinators(study).values("person"))
-    read = runs_with_same_texts(runs_of(study), Run.objects.filter(exposures__person__in=others))
-    readers = Exposure.objects.filter(run__in=read).values("person")
-    remembered = SeenText.objects.values("person")
-    for person in others.filter(Q(pk__in=readers) | Q(pk__in=remembered)).order_by("pk"):
-        if ways := exposures(person, study):
-            _log(study, person, listed(ways))
-
-
-def log_late_exposures(study: Study) -> None:
-    """Call at launch, before it reads who is exposed.
-
-    On PostgreSQL a launch and an exposure at one time do not see each other. So each looks again once it is
-    stored, and the later of the two finds the other.
-    """
-    read = Exposure.objects.exclude(how__in=[IN_TWO_STUDIES, COULD_CHOOSE])
-    so_far = set(read.values_list("pk", flat=True))
-
-    def look_again() -> None:
-        for late in read.filter(pk__in=set(read.values_list("pk", flat=True)) - so_far).order_by("pk"):
-            _log_late(Study.objects.filter(pk=study.pk, state__in=BLIND), late.person)
-
-    transaction.on_commit(look_again)
-
-
-def _log_late(studies: QuerySet[Study], person: Person) -> None:
-    """By all that they have seen, since the step may also have stored a run and deleted it again."""
-    for study in studies.order_by("pk"):
-        named = [pseudonym for launched in study.every(events.Launched) for pseudonym in launched.exposed]
-        if study.members.filter(person=person, pseudonym__in=named).exists():
-            continue
-        if ways := exposures(person, study):
-            _log(study, person, listed(ways))
-
-
-def _readers(study: Study) -> QuerySet[Exposure, int]:
-    return Exposure.objects.filter(run__in=runs_of(study)).values_list("person", flat=True)
+def exposed_at_launch(study: Study) -> list[str]:
+    """The coordinators whom the launch's own entry in the log is to name. `log_readers` finds everyone else."""
+    named = []
+    for member in coordinators(study):
+        if ways := exposures(member.person, study):
+            LoggedExposure.objects.create(study=study, person=member.person, how=listed(ways))
+            named.append(member.pseudonym)
+    return named
 
 
 def _log(study: Study, person: Person, how: str) -> None:
-    # A former member may have ratings here, and may be added again.
-    if not study.members.filter(person=person).exists():
-        # Any account may be a rater's, and whoever counts as exposed is told who else has read a text.
-        in_copy = study.copies.filter(members__person=person).exists()
-        with holding(study, *BLIND, to="log an exposure"):
-            record(study, (events.ExposedInCopy if in_copy else events.ExposedOutside)(how=how), by=None)
-        return
-    members = list(study.members.filter(person=person, active=True))
-    seats = list(study.seats.filter(person=person, token_hash__isnull=False))
     with holding(study, *BLIND, to="log an exposure"):
-        record(study, events.Exposed(how=how), by=person)
-        allowed = {event.who for event in study.every(events.ExposureOverridden)}
-        for seat in seats:
-            if seat.pseudonym not in allowed:
-                revoke(study, seat.pseudonym, by=None)
-        for member in members:
-            if member.role == Role.ADJUDICATOR and member.pseudonym not in allowed:
-                remove_member(study, member.pseudonym, by=None)
+        LoggedExposure.objects.get_or_create(study=study, person=person, defaults={"how": how})
+        # A former member may have ratings here, and may be added again.
+        if study.members.filter(person=person).exists():
+            record(study, events.Exposed(how=how), by=person)
+            _end_blind_roles(study, person)
+        else:
+            # Any account may be a rater's, and whoever counts as exposed is told who else has read a text.
+            in_copy = study.copies.filter(members__person=person).exists()
+            record(study, (events.ExposedInCopy if in_copy else events.ExposedOutside)(how=how), by=None)
+
+
+def _end_blind_roles(study: Study, person: Person) -> None:
+    allowed = [event.who for event in study.every(events.ExposureOverridden)]
+    for seat in study.seats.filter(person=person, token_hash__isnull=False).exclude(pseudonym__in=allowed):
+        revoke(study, seat.pseudonym, by=None)
+    ruling = study.members.filter(person=person, active=True, role=Role.ADJUDICATOR)
+    for member in ruling.exclude(pseudonym__in=allowed):
+        remove_member(study, member.pseudonym, by=None)

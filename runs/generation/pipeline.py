@@ -13,7 +13,7 @@ from evaluations.core.records import Aside, CaseRow
 from evaluations.models import Case
 from evaluations.suites import case_row
 
-from ..exposure import expose_author, expose_if_retried, expose_readers, tie_to_cleaned
+from ..exposure import expose_author, expose_if_retried, log_readers_of, tie_to_cleaned
 from ..jobs.lease import Lease
 from ..models import Call, Output, Run
 from ..providers.calls import Request
@@ -74,8 +74,7 @@ def generate(lease: Lease) -> None:
         figures["replay"] = compare_traces(recorded, cast(Trace, trace), skip_long=True).as_json()
     with lease.finishing():
         digest = text_hash(text)
-        if may_expose := could_tie(run, digest):
-            expose_readers(run, lease.payload["case"], text)
+        may_expose = could_tie(run, digest)
         output = Output.objects.create(
             run=run,
             case_id=lease.payload["case"],
@@ -92,6 +91,7 @@ def generate(lease: Lease) -> None:
             figures=figures,
         )
         if may_expose:
+            log_readers_of(output)
             tie_to_cleaned(run, Output.objects.filter(pk=output.pk))
             expose_author(output)
             expose_if_retried(output)

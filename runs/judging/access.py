@@ -8,7 +8,7 @@ from evaluations.core.errors import Conflict, Refused
 from evaluations.core.wording import listed
 from evaluations.models import BLIND, Person, State, Study
 
-from ..exposure import blind_to, exposures
+from ..exposure import blind_to, studies_blind_to
 from ..models import Judge, JudgeScore, Judging, Run
 from ..same_texts import runs_of, runs_with_same_texts, studies_using
 from ..studies.shared_baseline import hides_scores
@@ -43,7 +43,7 @@ def withheld_from(person: Person, judgings: QuerySet[Judging]) -> QuerySet[Judgi
 
     A judge or its provider can fail on one known text. Any count would then say whether that part holds it.
     """
-    if not Study.objects.filter(state__in=BLIND).exists():
+    if not studies_blind_to(person).exists():
         return judgings.none()
     judged = Run.objects.filter(pk__in=judgings.values("run"))
     runs = [run for study in blind_to(person, judged) for run in runs_with_same_texts(runs_of(study), judged)]
@@ -60,7 +60,7 @@ def withheld_from(person: Person, judgings: QuerySet[Judging]) -> QuerySet[Judgi
 def _read_a_part(judging: Judging, person: Person) -> bool:
     """By its draft as it was then. Files that were replaced are gone, and any study may have their texts."""
     if not (judging.reading and judging.study):
-        return not all(exposures(person, study) for study in Study.objects.filter(state__in=BLIND))
+        return True
     return any(reading_of(study) != judging.reading for study in blind_to(person, runs_of(judging.study)))
 
 

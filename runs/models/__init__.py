@@ -1,4 +1,4 @@
-from .blinding import Exposure, Key, Secret, SeenText, Setup, ShownCell
+from .blinding import Exposure, Key, LoggedExposure, Secret, SeenText, Setup, ShownCell
 from .jobs import Batch, Call, Job, KeptReply, UploadPart, Worker
 from .judges import Audit, AuditNote, ImportedScores, Judge, JudgeScore, Judging, Replay
 from .outputs import Output, Run
@@ -20,6 +20,7 @@ __all__ = [
     "Judging",
     "KeptReply",
     "Key",
+    "LoggedExposure",
     "Original",
     "Output",
     "Replay",

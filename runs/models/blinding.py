@@ -88,6 +88,21 @@ class Exposure(models.Model):
         return f"{self.person} {self.how}"
 
 
+class LoggedExposure(models.Model):
+    """A study's log has an exposure of this person, though perhaps with no name. Only that lifts its blind for them."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="+")
+    person = models.ForeignKey(Person, models.PROTECT, related_name="+")
+    how = models.TextField()
+    """The first that was logged."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "person"], name="logged_exposure_once")]
+
+    def __str__(self) -> str:
+        return f"{self.person} {self.how}"
+
+
 class SeenText(models.Model):
     """What is left of an exposure to a run that was deleted: a later run may give the same texts."""
 

@@ -31,9 +31,8 @@ from evaluations.rubrics import freeze
 from ..exposure import (
     expose_if_chosen,
     expose_if_in_two,
-    exposures,
-    log_late_exposures,
-    log_others_exposures,
+    exposed_at_launch,
+    log_readers,
     logging_with,
 )
 from ..models import Judging, Key, Secret, Setup
@@ -79,7 +78,6 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
         study.commitment = commitment
         study.save(update_fields=["commitment", "content_needs"])
         move(study, State.CALIBRATING if draft.blind_settings.calibration else State.RATING)
-        log_late_exposures(study)
         record(
             study,
             events.Launched(
@@ -90,15 +88,13 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
                 ratings_per_output=draft.blind_settings.ratings_per_output,
                 overlap=draft.overlap,
                 tells=by_kind(draft.tells),
-                exposed=[
-                    member.pseudonym for member in coordinators(study) if exposures(member.person, study)
-                ],
+                exposed=exposed_at_launch(study),
                 already_unblinded=draft.already_unblinded,
             ),
             by=by,
         )
         _join_series(study, by)
-        log_others_exposures(study)
+        log_readers(Study.objects.filter(pk=study.pk), Person.objects.all())
         log_shared_texts(study)
         for member in coordinators(study):
             expose_if_in_two(member.person, study)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
+from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
 from evaluations.core.records import CaseRow
 from evaluations.models import Study
@@ -16,10 +17,11 @@ from evaluations.suites import store_suite
 from runs.exposure import exposures
 from runs.generation.lifecycle import READING, accept, start_run
 from runs.jobs.waiting import wait
+from runs.models import Exposure
 from runs.studies import launch as launching
 from runs.studies.drafts import clone, create_draft
 from runs.studies.launch import launch
-from runs.studies.roles import add_member
+from runs.studies.roles import add_member, take_seat
 from runs.studies.settings import StudySettings
 from runs.systems.definition import System
 from runs.systems.versions import store_system
@@ -75,6 +77,20 @@ def test_a_clone_of_two_cases_does_not_say_whether_one_system_wrote_the_outputs_
     assert (exposures(colleague, study), blockers) == ([], [[], []])
     assert [blocker["kind"] for blocker in Api(by).get(f"/studies/{copies[0]}/draft")["blockers"]] == ["show"]
     Api(colleague).post(f"/studies/{copies[0]}/launch")
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_exposure_that_the_log_has_missed_opens_nothing_until_it_is_logged(short_runs, by, colleague):
+    launch(study := shared_draft(short_runs, by, colleague), by=by)
+    Exposure.objects.bulk_create(Exposure(person=colleague, run=run, how=READING) for run in short_runs)
+    api, copy = Api(colleague), clone(study, by=colleague)
+    assert mean_words(api, short_runs) == [None, None]
+    assert api.get(f"/studies/{copy}/preview", status=409)["code"] == "exposure"
+    with pytest.raises(Refused, match=READING):
+        take_seat(study, colleague)
+    api.get(f"/runs/{short_runs[0]}/outputs")
+    assert [event.how for event in study.every(events.Exposed)] == [READING]
+    assert mean_words(api, short_runs) == [2, 5]
 
 
 @pytest.mark.django_db(transaction=True)
