@@ -22,8 +22,8 @@ from evaluations.protocol.members import coordinators, enrol, share
 from evaluations.rubrics import hold
 
 from ..exposure import log_earlier_exposures, logging_with, remember_texts
-from ..models import Batch, Declaration, Judging, Run, Setup
-from ..same_texts import runs_of, studies_using, studies_with_same_texts
+from ..models import Declaration, Judging, Run, Setup
+from ..same_texts import runs_of, studies_using
 from .groups import unknown_route
 from .item_media import hold_item_media
 from .material import system_names, withdrawn_before
@@ -32,9 +32,6 @@ from .panes import hidden_columns, hiding_note, unknown_columns
 from .settings import SHORT_NAME, StudySettings
 
 GUESSING_OFF = "Guessing is off, as the systems are others. Describe them in the settings."
-JUDGINGS_GONE = (
-    "A judge's scores of the earlier files are removed, since a blind study holds some of their texts."
-)
 WITHOUT_A_RUBRIC = {
     "design": None,
     "primary": "",
@@ -176,21 +173,10 @@ def replace_outputs(
         # The same texts may now stand under other names.
         Setup.objects.filter(study=study).update(choices=settings.model_dump(mode="json"), tells=None)
         Setup.objects.get(study=study).runs.set([run])
-        lost += _drop_judgings(study, earlier, run)
+        # They no longer say what they read, and so are withheld during any study's blind.
+        Judging.objects.filter(study=study).update(reading="")
         delete_unused(earlier, suite)
     return lost + hiding_note([] if asked else hidden_columns(study, [run]))
-
-
-def _drop_judgings(study: Study, earlier: Sequence[Run], run: Run) -> list[str]:
-    """Those that stay no longer say what they read, and so are withheld during any study's blind."""
-    Judging.objects.filter(study=study).update(reading="")
-    judgings, blind = Batch.objects.filter(judging__study=study), Study.objects.filter(state__in=BLIND)
-    if judgings.exists() and {*studies_with_same_texts(earlier, blind)} - {
-        *studies_with_same_texts([run], blind)
-    }:
-        judgings.delete()
-        return [JUDGINGS_GONE]
-    return []
 
 
 def withdrawn_cases(study: Study) -> list[str]:

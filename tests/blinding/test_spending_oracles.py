@@ -17,7 +17,7 @@ from runs.jobs.waiting import wait
 from runs.judging import passes
 from runs.models import Batch
 from runs.same_texts import runs_of
-from runs.studies.drafts import JUDGINGS_GONE, clone, create_draft, replace_outputs, settings_of
+from runs.studies.drafts import clone, create_draft, replace_outputs, settings_of
 from runs.studies.launch import launch
 from runs.studies.roles import add_member
 from runs.studies.settings import StudySettings
@@ -119,7 +119,8 @@ def test_other_files_for_such_a_draft_do_not_bring_its_judging_to_light(by, coll
 
     assert replace(lambda case, second: f"Answer {case} {2 * second}") == []
     assert Api(by).get(f"/judgings/{judging}")
-    assert replace(lambda case, second: f"Unrelated {second}") == [JUDGINGS_GONE]
+    assert replace(lambda case, second: f"Unrelated {second}") == []
+    assert Api(by).get(f"/judgings/{judging}")
     assert (Api(colleague).all("/judgings"), exposures(colleague, blind)) == ([], [])
 
 
