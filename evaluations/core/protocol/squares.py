@@ -20,28 +20,24 @@ Row = list[int]
 """The outputs from left to right."""
 Square = list[Row]
 
-IN_ONE_SQUARE = 1 / 4
-"""The largest share of the units that may be dealt from the same square."""
 CHOICE = 32
 
 
 def balanced_orders(raters: Raters, size: int, secret: Keyed) -> Iterator[tuple[str, str, Row]]:
     """For units of the same systems, each seat and unit with its order.
 
-    `size` units of the same seats share a square, which is even for each of them and each seat. So do those left
-    over, if they are few.
+    Where all have the same seats, `size` of them share a square, which is even for each of them and each seat.
+    Otherwise who rates a unit has no say in its square: that is no secret, so each set of seats would be an equation.
     """
-    squares, waiting = _squares(size, secret, min(raters)), defaultdict[frozenset[str], list[str]](list)
-    for unit in secret.shuffled(raters, "blocks/v1"):
-        seats = frozenset(raters[unit])
-        waiting[seats].append(unit)
-        if len(waiting[seats]) == size:
-            yield from _together({unit: raters[unit] for unit in waiting.pop(seats)}, next(squares), secret)
-    rest = {unit: raters[unit] for units in waiting.values() for unit in units}
-    if size == 2 or len(rest) <= max(size, IN_ONE_SQUARE * len(raters)):
-        yield from _together(rest, next(squares), secret)
+    squares, units = _squares(size, secret, min(raters)), secret.shuffled(raters, "blocks/v1")
+    same_seats = len(set(map(frozenset, raters.values()))) == 1
+    if same_seats or size == 2:
+        step = size if same_seats else len(units)
+        for start in range(0, len(units), step):
+            block = {unit: raters[unit] for unit in units[start : start + step]}
+            yield from _together(block, next(squares), secret)
     else:
-        yield from _seat_by_seat(rest, size, squares, secret)
+        yield from _seat_by_seat({unit: raters[unit] for unit in units}, size, squares, secret)
 
 
 def _squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:

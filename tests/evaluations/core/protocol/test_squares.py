@@ -81,4 +81,4 @@ def test_the_work_of_planning_grows_in_step_with_the_cases():
 
 def test_the_orders_that_bundles_rest_on_stay_as_they_are():
     plans = [screens(30, systems, seats, 3) for systems in (3, 4) for seats in (3, 7)]
-    assert content_hash(plans) == "52223f69d68593916790bf220a8c52445c2cf8753e008d22d7e55927e42ca047"
+    assert content_hash(plans) == "ecdc97ca27f09a3a1adae635d118b3615ebf6b3e17737c0a76dc62268cde854e"
