@@ -14,6 +14,7 @@ Kind = Literal[
     "stage_heading",
     "template",
     "empty",
+    "same_trials",
     "length",
     "format",
     "phrase",

@@ -1,4 +1,5 @@
-"""Tells that one occurrence is enough for: names, stage headings, template remains and empty outputs.
+"""Tells that one occurrence is enough for: names, stage headings, template remains and empty outputs. And
+trials that repeat one text.
 
 Every repeat in these patterns is bounded, so the time stays linear whatever the text.
 """
@@ -7,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..content.stored import identity
 from ..records import OutputRow
 from ..wording import counted, listed
 from .arrays import grouped
@@ -51,6 +53,8 @@ _SELF_CLUES = ("a ai", "an ai", "language model", "y knowledge cut", "y training
 _TEMPLATE_CLUES = ("{{", "{%", "[I", "[/I", "<", "##", "Assistant:", "ASSISTANT:")
 _FOLDED = "İıſ"
 """They match plain letters where case is ignored, yet `lower` does not turn them into those."""
+FEWEST_REPEATED = 10
+"""Outputs. Short answers recur by chance in any system's trials."""
 
 ADVICE: dict[Kind, tuple[str, str]] = {
     "self_naming": ("the model speaks of itself", "Remove those words from all outputs alike."),
@@ -83,7 +87,7 @@ def rule_tells(outputs: Sequence[OutputRow], names: Iterable[str]) -> list[Tell]
         "template": _unprompted(_hits(marked, TEMPLATE), outputs),
     }
     tells = [tell for kind, hits in by_kind.items() for tell in _tells(kind, hits, sizes)]
-    return [*tells, *_empty(outputs, sizes)]
+    return [*tells, *_empty(outputs, sizes), *_same_trials(outputs, sizes)]
 
 
 def after_line_break(pattern: re.Pattern[str]) -> re.Pattern[str]:
@@ -197,3 +201,22 @@ def _empty(outputs: Sequence[OutputRow], sizes: Counter[str]) -> Iterator[Tell]:
             "anyone who knows that it fails. Generate them again, or drop those cases."
         )
         yield Tell("empty", "empty output", len(own), system, tuple(map(example, own[:EXAMPLES])), sentence)
+
+
+def _same_trials(outputs: Sequence[OutputRow], sizes: Counter[str]) -> Iterator[Tell]:
+    """Where one system repeats itself, a case's twins are its: on a screen, and by their scores in a blind export."""
+    if all(output.trial == 1 for output in outputs):
+        return
+    written = (output for output in outputs if output.text.strip())
+    alike = grouped(written, lambda each: (each.case_id, each.system, identity(each.text, each.parts)))
+    twins = grouped((each for same in alike.values() if same[1:] for each in same), lambda each: each.system)
+    shares = {system: len(twins.get(system, ())) / size for system, size in sizes.items()}
+    for system, own in sorted(twins.items()):
+        if len(own) >= FEWEST_REPEATED and shares[system] > 3 * min(shares.values()):
+            sentence = (
+                f"{len(own):,} of {sizes[system]:,} outputs of {system} are the same as another of its trials. "
+                "Raters can tell it by the text that recurs, and a coordinator by the scores. Use one trial of "
+                "each system, or let them all vary."
+            )
+            examples = tuple(map(example, own[:EXAMPLES]))
+            yield Tell("same_trials", "one text in several trials", len(own), system, examples, sentence)

@@ -6,7 +6,7 @@ false alarms than one would.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,13 +45,23 @@ SHAPES = {
     "formulas in backslashed brackets": re.compile(r"\\[(\[]"),
 }
 _COUNTED = [after_line_break(shape) for shape in SHAPES.values()]
+BLANKS: dict[str, Callable[[str], int]] = {
+    "blanks at the start": lambda text: len(text) - len(text.lstrip()),
+    "blanks at the end": lambda text: len(text) - len(text.rstrip()),
+    "carriage returns": lambda text: text.count("\r"),
+}
+"""Formatting hides them, but a rater is sent the text as it was written too."""
 FLATTEN = "Flattening the formatting of all outputs would hide this."
 FINAL_ANSWERS = "Raters may notice. Showing only the final answers would hide this."
 IN_RAW_TEXT = "Both kinds are typeset alike, but the raw text shows which. Ask all systems for the same kind."
+TRIM = "Raters get them with the raw text. Any cleaning rule, such as flattening, trims all outputs."
 ADVICE = {
     "words": "Raters may notice; ask all systems for the same length, or read the length-adjusted result.",
     "formulas in dollar signs": IN_RAW_TEXT,
     "formulas in backslashed brackets": IN_RAW_TEXT,
+    "blanks at the start": TRIM,
+    "blanks at the end": TRIM,
+    "carriage returns": r"Raters get them with the raw text. Remove the pattern \r from all outputs alike.",
 }
 
 
@@ -128,13 +138,14 @@ def shifts(sample: Sample, values: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _shape_counts(text: str) -> list[int]:
     lines = "\n" + text
-    return [count_words(text) if shape is WORD else len(shape.findall(lines)) for shape in _COUNTED]
+    shapes = [count_words(text) if shape is WORD else len(shape.findall(lines)) for shape in _COUNTED]
+    return shapes + [count(text) for count in BLANKS.values()]
 
 
 def _shape_tells(sample: Sample) -> Iterator[Tell]:
     case, systems = sample.case, range(len(sample.names))
     counts = np.array([_shape_counts(output.text) for output in sample.outputs], float)
-    features = list(SHAPES)
+    features = [*SHAPES, *BLANKS]
     if any(output.parts for output in sample.outputs):
         counted = [habits(loaded(output.text, output.parts)) for output in sample.outputs]
         features, counts = [*features, *counted[0]], np.c_[counts, [list(own.values()) for own in counted]]
