@@ -2,10 +2,13 @@
 
 import secrets
 from collections import defaultdict
+from itertools import combinations, permutations
 from random import Random
 
+import numpy as np
 import pytest
 
+from evaluations.core.protocol.designs import Pairwise
 from evaluations.core.protocol.plan import deal
 from evaluations.core.records import OutputRow
 from runs.studies.tells import launched_tells
@@ -41,6 +44,58 @@ def test_the_sets_that_have_the_same_raters_are_not_balanced_among_themselves(sy
     few = [orders for orders in alike.values() if len(orders) == len(systems)]
     even = [all(len(set(place)) == len(systems) for place in zip(*orders, strict=True)) for orders in few]
     assert len(even) > 20 and sum(even) / len(even) < by_chance + 0.25
+
+
+def most_even(cases, weights):
+    """For each case, the naming of its texts that leaves the seat's places and sides most even, by annealing.
+
+    A case is its pairs as they came, each two numbers that stand for texts. Text 0 was recognised, and keeps its name.
+    """
+    namings = np.array([(0, *others) for others in permutations(range(1, 5))])
+    named = namings[:, cases].swapaxes(0, 1)
+    is_pair = (np.sort(named)[..., None, :] == list(combinations(range(5), 2))).all(-1)
+    sides = (is_pair * np.sign(named[..., :1] - named[..., 1:])).sum(2)
+    adds = np.dstack([(is_pair * np.c_[weights]).reshape(len(cases), len(namings), -1), 0.6 * sides])
+    chance, best = np.random.default_rng(1), (np.inf, None)
+    tries = chance.integers(len(namings), size=(len(cases), 128))
+    counts = sum(own[tried] for own, tried in zip(adds, tries, strict=True))
+    for heat in np.geomspace(1.4, 0.4, 120):
+        for own, tried in zip(adds, tries, strict=True):
+            counts -= own[tried]
+            tried[:] = (counts @ own.T / heat - chance.gumbel(size=(len(tried), len(own)))).argmin(1)
+            counts += own[tried]
+        unevenness = (counts**2).sum(1)
+        best = min(best, (unevenness.min(), tries[:, unevenness.argmin()].tolist()))
+    return namings[best[1]]
+
+
+def share_sorted(rater):
+    """The share of their cases that a rater sorts into five systems alike, from the balance of all places or the first."""
+    met, cases = defaultdict(list), defaultdict(list)
+    for texts in screens_of(rater):
+        case, systems = texts[0].split()[1], [text[-1] for text in texts]
+        met[case] = list(dict.fromkeys(["a", *met[case], *systems]))
+        cases[case].append([met[case].index(system) for system in systems])
+    shares = []
+    for weights in ([1] * 8 + [0.8, 0.4], [1] + [0] * 9):
+        namings = most_even(np.array(list(cases.values())), weights)
+        rows = [
+            tuple(np.array(own)[naming.argsort()]) for own, naming in zip(met.values(), namings, strict=True)
+        ]
+        shares.append(max(map(rows.count, rows)) / len(rows))
+    return max(shares)
+
+
+@pytest.mark.parametrize("planted", [False, True])
+def test_the_order_of_a_cases_many_pairs_does_not_sort_its_texts_into_their_systems(monkeypatch, planted):
+    """Five systems have 120 namings, and their ten pairs have millions of orders. If all were balanced, one would fit."""
+    if planted:
+        monkeypatch.setattr(Pairwise, "balances_every_place", lambda self, cases: True)
+    given = [
+        OutputRow(f"TC-{n:03d}", system, f"Answer {n} {system}") for n in range(1, 13) for system in "abcde"
+    ]
+    _, (rater, *_) = make_study(rubric=PAIRWISE, cases=12, rows=given, ratings_per_output=2)
+    assert share_sorted(rater) == 1 if planted else share_sorted(rater) <= 0.5
 
 
 @pytest.mark.parametrize("winner", ["greedy", "sampled"])

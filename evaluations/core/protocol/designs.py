@@ -68,6 +68,10 @@ class Design(ABC):
     def balance(self, tasks: Tasks, units: Units, secret: Keyed) -> None:  # noqa: B027
         """Change the tasks' orders, in place, now that every seat has its own."""
 
+    def balances_every_place(self, cases: Cases) -> bool:
+        """Of a case's units. If not, only which of them comes first is balanced."""
+        return True
+
     def choices(self, slots: Sequence[Slot]) -> int:
         """How many units a case's own are chosen from."""
         return self.count(slots)
@@ -145,6 +149,12 @@ class Pairwise(Design):
             return sorted(pair for trial in trials.values() for pair in combinations(trial, 2))
         met = [(slot, Slot(self.baseline, slot.trial)) for slot in chain.from_iterable(trials.values())]
         return sorted((min(pair), max(pair)) for pair in met if pair[0] != pair[1])
+
+    def balances_every_place(self, cases: Cases) -> bool:
+        """Not with more pairs of systems than systems. A rater sees which texts recur in a case's pairs, and so would
+        have more equations than there are ways to name those texts."""
+        systems = {slot.system for slots in cases.values() for slot in slots}
+        return self.pairs == "baseline" or len(systems) <= 3
 
     def choices(self, slots: Sequence[Slot]) -> int:
         return (Pairwise() if isinstance(self.pairs, int) else self).count(slots)

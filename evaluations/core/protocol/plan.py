@@ -70,7 +70,7 @@ def make_plan(
     if routing:
         design = replace(design, groups=routing.groups)
     units = design.cut(cases, secret, format)
-    places = _Places(design, secret, _kinds(cases, units, design.groups, format), format)
+    places = _Places(design, secret, cases, units, format)
     dealt = deal(units, seed=seed, seats=seats, ratings=ratings, overlap=overlap, routing=routing)
     first = first_looks(units, seed) if looks else {}
     if looks and crowd:
@@ -224,12 +224,13 @@ def _kinds(cases: Cases, units: Units, groups: Mapping[str, str], format: int) -
 
 
 class _Places:
-    """Orders each case's units so that every system takes every place, and every side, equally often."""
+    """Orders each case's units so that every system takes each balanced place, and each side, equally often."""
 
-    def __init__(self, design: Design, secret: Keyed, kinds: Mapping[str, int], format: int) -> None:
-        self.design, self.secret, self.choice = design, secret, CHOICE if format > 1 else None
+    def __init__(self, design: Design, secret: Keyed, cases: Cases, units: Units, format: int) -> None:
+        self.design, self.secret = design, secret
+        self.choice = None if format == 1 else CHOICE if design.balances_every_place(cases) else 1
         self.overall: dict[object, int] = defaultdict(int)
-        self.kinds, self.format = kinds, format
+        self.kinds, self.format = _kinds(cases, units, design.groups, format), format
         self.task = cache(Task)
         """One object for all the raters of a unit."""
 
