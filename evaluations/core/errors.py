@@ -65,9 +65,11 @@ class Misfit:
     label: str
     cause: str
     within: tuple[str, ...] = ()
+    cause_on_page: str = ""
+    """Where `cause` names a file's keys."""
 
-    def under(self, name: str) -> str:
-        return f"{', '.join([name, *self.within])}: {self.cause}"
+    def under(self, name: str, cause: str = "") -> str:
+        return f"{', '.join([name, *self.within])}: {cause or self.cause}"
 
 
 class Unfit(Refused):
@@ -77,7 +79,7 @@ class Unfit(Refused):
 
     @property
     def on_page(self) -> tuple[str, ...]:
-        return tuple(misfit.under(misfit.label) for misfit in self.misfits)
+        return tuple(misfit.under(misfit.label, misfit.cause_on_page) for misfit in self.misfits)
 
 
 @contextmanager

@@ -234,8 +234,9 @@ class Draft:
         trials = ", with every trial" if len({slot.system for slot in slots}) < len(slots) else ""
         has = f'Case "{case_id}" has {len(slots)} outputs{trials}'
         if len(slots) > MOST_ITEMS:
+            design = "a side-by-side study" if self.on_page else "design: side_by_side"
             return (
-                f"{has}, and design: side_by_side shows at most {MOST_ITEMS}. "
+                f"{has}, and {design} shows at most {MOST_ITEMS}. "
                 "Leave some systems or trials out, or choose another design."
             )
         cause = self.study.rubric.unfit_outputs(len(slots))

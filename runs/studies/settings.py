@@ -27,7 +27,7 @@ from evaluations.core.reading.documents import Document, Line, Text
 from evaluations.core.rubrics.example import Example
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.core.rubrics.sheet import Sheet
-from evaluations.core.wording import listed
+from evaluations.core.wording import counted, listed
 
 from .team import NamedRater, Raters
 
@@ -157,7 +157,7 @@ class StudySettings(SharedSettings):
         for key, label, items in self.reference_items:
             for number, item in enumerate(items, 1):
                 if cause := _unfit_outputs(item, design, rubric):
-                    yield Misfit(key, label, cause, (f"item {number}",))
+                    yield Misfit(key, label, cause, (f"item {number}",), _unfit_count(item, design))
                     continue
                 sheet = Sheet(rubric, item.subject)
                 for question, cause in (problems := sheet.problems(item.reference)).items():
@@ -229,3 +229,14 @@ def _unfit_outputs(item: Example, design: DesignName, rubric: Rubric) -> str:
     if item.outputs:
         return "a list of outputs is for design: side_by_side."
     return "output_b belongs in every pairwise item, and in no other."
+
+
+def _unfit_count(item: Example, design: DesignName) -> str:
+    count, sizes = len(item.contents), DESIGNS[design].sizes
+    if count in sizes:
+        return ""
+    shown = f"{sizes[0]} to {sizes[-1]}" if len(sizes) > 1 else sizes[0]
+    return (
+        f"it has {counted(count, 'output')}, and this design shows {shown} at a time. "
+        "Give it as many, or remove it before you change the design."
+    )

@@ -161,6 +161,18 @@ def test_a_blocker_names_a_label_on_the_page_and_a_key_elsewhere(coordinator):
     assert "set missing_outputs to drop" in Draft(study).blockers()[0].message
 
 
+def test_what_does_not_fit_side_by_side_is_said_without_a_files_keys(coordinator):
+    check, page = {"prompt": "P", "output": "O", "answers": answers()}, "/studies/s/settings"
+    make_draft(slug="s", cases=1, attention_checks=[check])
+    refused = coordinator.post(page, Form(coordinator.get(page)).values | {"design": "side_by_side"})
+    assert problems(refused) == [
+        "Attention checks, item 1: it has 1 output, and this design shows 2 to 8 at a time. "
+        "Give it as many, or remove it before you change the design."
+    ]
+    make_draft(slug="crowded", cases=1, systems="abcdefghi", design="side_by_side")
+    assert "and a side-by-side study shows at most 8" in coordinator.get("/studies/crowded/setup").text
+
+
 @pytest.mark.parametrize("rubric", [RUBRIC, PAIRWISE])
 @pytest.mark.slow
 def test_a_draft_says_that_its_rubric_has_a_newer_version(coordinator, by, transactional_db, rubric):
