@@ -15,6 +15,7 @@ from tests.api_client import Api
 from tests.browsing import assert_accessible, sign_in
 from tests.builders import make_draft, work_here
 from tests.evalsite.test_study_commands import run
+from tests.evaluations.core.tables.files import workbook
 from tests.evaluations.pages.test_coordinator import press, upload
 
 OUTPUTS = "case_id,old,new\nTC-001,One.,Uno.\nTC-002,Two.,Dos.\n"
@@ -50,6 +51,13 @@ def test_correcting_one_column_changes_no_other_in_any_file(page):
     press(page, "Create the draft")
     expect(page.get_by_role("button", name="Launch the study")).to_be_visible()
     assert sorted(Output.objects.values_list("system", flat=True)) == ["new", "old", "source"]
+
+
+def test_a_workbook_of_cases_and_outputs_is_chosen_once(coordinator):
+    cases, outputs = [["id", "prompt"], [1, "Why?"]], [["id", "old", "new"], [1, "So.", "Thus."]]
+    book = SimpleUploadedFile("book.xlsx", workbook({"Cases": cases, "Outputs": outputs}).data)
+    assert coordinator.post("/studies/new", {"title": "Book", "outputs": book}).status_code == 302
+    assert sorted(Output.objects.values_list("case__prompt", "text")) == [("Why?", "So."), ("Why?", "Thus.")]
 
 
 def test_a_drafts_outputs_are_replaced_and_its_cases_and_settings_stay(page):

@@ -13,7 +13,7 @@ def trace(*entries, **gates):
     """As another program would write it, with only what the schema asks for."""
     return {
         "scenario_id": "s",
-        "workflow_graph": [],
+        "workflow_graph": "review",
         "mode": "ai_powered",
         "entries": [
             {"persona_id": p, "phase": phase, "input": "", "output": out} for p, phase, out in entries

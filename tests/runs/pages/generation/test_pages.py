@@ -67,6 +67,12 @@ def test_a_deterministic_run_is_marked_on_every_page_that_shows_it(coordinator):
         assert b'badge warn">deterministic' in coordinator.get(routes[name]).content, name
 
 
+def test_a_trace_says_that_its_parameters_were_requested(model, coordinator):
+    run = make_run(make_system(parameters={"seed": 4711}), cases=1)
+    shown = coordinator.post(reverse("run-trace", args=[run.key, run.outputs.get().pk]), follow=True).text
+    assert "4711" in shown.partition("<dt>Requested</dt>")[2].partition("</dd>")[0]
+
+
 def test_a_system_in_a_form_cannot_read_the_servers_files(coordinator, tmp_path):
     (tmp_path / "private.txt").write_text("Private")
     text = json.dumps(definition(files={"f": str(tmp_path / "private.txt")}))
@@ -159,6 +165,9 @@ def test_a_run_shows_live_progress_and_is_cancelled_and_retried_in_the_browser(m
     with working():
         page.goto(f"/runs/{make_run(cases=4, finish=False)}")
         expect(page.get_by_text("0 of 4 outputs")).to_be_visible()
+        page.context.set_offline(True)
+        expect(page.get_by_text("The server does not answer")).to_be_visible()
+        page.context.set_offline(False)
         watching.set()
         expect(page.get_by_text("1 of 4 outputs, 1 failed")).to_be_visible()
         page.get_by_role("button", name="Cancel").click()
