@@ -1,11 +1,14 @@
 """No marker reaches a rater or an adjudicator, nor stands in a launched study's pages, replies or exports."""
 
+import re
+
 import pytest
 
 from evaluations.api import rater as rater_api
 from evaluations.models import StoredFigures
 from runs.jobs.waiting import wait
 from runs.models import Batch, Key
+from tests.blinding.copies import copies_by_a_colleague, open_to_the_unexposed, plant_drafts_that_tell_all
 from tests.blinding.routes import ROUTES
 from tests.blinding.tours import each_design_in
 from tests.blinding.walking import unknown_routes, walk
@@ -75,3 +78,26 @@ def test_a_planted_label_is_caught(model, monkeypatch):
         leaks(world.blind_ids(), walk(world, ["rater"], lambda route, role: route == "api-assignment"))
     )
     assert found == ["canary in GET api-assignment {'html': 1} as rater"]
+
+
+def systems_beside_a_case(world, wanted):
+    """A copy lists its systems and its cases. A sentence with one of each would say whose a known text is."""
+    *_, world.study = copies_by_a_colleague(world)
+    for visit in walk(world, ["colleague"], wanted):
+        sentences = re.split(r"[<\n\[\]{}]|\. ", visit.text)
+        if any(MARKER in sentence and "TC-0" in sentence for sentence in sentences):
+            yield str(visit)
+
+
+def test_a_copy_names_no_system_beside_a_case(model):
+    assert (
+        list(systems_beside_a_case(World(model, RUBRIC).advance("calibrating"), open_to_the_unexposed)) == []
+    )
+
+
+def test_a_planted_copy_that_names_the_system_of_an_emptied_text_is_caught(model, monkeypatch):
+    plant_drafts_that_tell_all(monkeypatch)
+    world = World(model, RUBRIC).advance("calibrating")
+    assert list(systems_beside_a_case(world, lambda route, role: route == "api-draft")) == [
+        "GET api-draft {} as colleague"
+    ]

@@ -12,7 +12,8 @@ from evaluations.core.canonical import Keyed
 from evaluations.core.protocol import units
 from evaluations.models import Assignment, Item, Place, Study, Unit
 from runs.studies.launch import launch
-from tests.builders import PAIRWISE, RUBRIC, make_draft
+from tests.blinding.test_equations import rows
+from tests.builders import PAIRWISE, RUBRIC, make_draft, make_study
 
 LAUNCHES = 80
 
@@ -72,3 +73,27 @@ def test_planted_ids_that_ignore_the_secret_are_caught(by, monkeypatch):
         "runs.studies.launch.item_key", lambda secret, case, slot: honest(Keyed.from_seed(42), case, slot)
     )
     assert "item key by system" in unfair(by, monkeypatch)
+
+
+def export_follows_the_side(monkeypatch):
+    """Of a rater who always chooses the left one."""
+    monkeypatch.setattr(secrets, "token_bytes", Random(1).randbytes)
+    study, (rater, *_) = make_study(rubric=PAIRWISE, cases=30)
+    rater.rate(judge=lambda texts: {"winner": "a"})
+    votes = rows(study, "preferences.csv")
+    flips = (
+        [vote["winner"] == "a" for vote in votes],
+        [vote[f"item_{vote['winner']}"][-1] == "1" for vote in votes],
+    )
+    return any(binomtest(sum(heads), len(heads)).pvalue < 0.001 for heads in flips)
+
+
+def test_a_blind_exports_votes_say_nothing_of_their_sides(db, monkeypatch):
+    assert not export_follows_the_side(monkeypatch)
+
+
+def test_planted_votes_by_side_are_caught(db, monkeypatch):
+    monkeypatch.setattr(
+        "evaluations.analysis.rating_tables.in_unit_order", lambda rubric, answers, order: answers
+    )
+    assert export_follows_the_side(monkeypatch)

@@ -3,16 +3,16 @@
 import pytest
 
 from evaluations import presenters
-from evaluations.accounts import add_person, api_token
-from evaluations.core.content.cleaning import Cleaning
 from evaluations.models import Assignment, Rating
 from runs.models import Key, Output
-from runs.studies import withholding
-from runs.studies.drafts import change_draft, clone, settings_of
-from runs.studies.roles import add_member
+from tests.blinding.copies import (
+    copies_by_a_colleague,
+    of_a_study,
+    open_to_the_unexposed,
+    plant_drafts_that_tell_all,
+)
 from tests.blinding.routes import ROUTES
 from tests.blinding.tours import SWAPPED_STATES, differences, each_design_in, repeatable_walk, swap_the_map
-from tests.blinding.walking import url_table
 from tests.blinding.world import SYSTEMS, World
 from tests.builders import PAIRWISE, RUBRIC
 
@@ -44,18 +44,6 @@ def test_a_planted_order_by_system_is_caught_though_it_names_none(model, monkeyp
     assert "GET study-export {} as coordinator" in changed
 
 
-def copies_by_a_colleague(world):
-    """Drafts of a blind study's outputs, by a coordinator who has seen no label but knows one text by sight."""
-    colleague = add_person("colleague", by=world.by)
-    add_member(world.study, colleague, "coordinator", by=world.by)
-    world.people["colleague"], world.tokens["colleague"] = colleague, api_token(colleague)
-    one_text = Cleaning(remove=["^Answer 1 of quality 0$"])
-    for changes in ({}, {"cleaning": one_text}, {"cleaning": one_text, "missing_outputs": "keep"}):
-        copy = clone(world.study, by=colleague)
-        change_draft(copy, settings_of(copy).model_copy(update=changes), copy.rubric_version)
-        yield copy
-
-
 def exchange_texts(runs):
     """In two cases of three, each system has now written the other's."""
     for case_id in ("TC-001", "TC-002"):
@@ -76,16 +64,11 @@ def changed_in_copies(world, wanted):
 
 
 def test_nothing_that_a_copy_says_depends_on_who_wrote_a_text(model):
-    of_a_study = {pattern.name for pattern in url_table() if "slug" in pattern.pattern.converters}
-    # These two log an exposure first.
-    wanted = of_a_study - {"study-labelled", "api-labelled"}
-    world = World(model, PAIRWISE).advance("calibrating")
-    assert changed_in_copies(world, lambda route, role: route in wanted) == []
+    assert changed_in_copies(World(model, PAIRWISE).advance("calibrating"), open_to_the_unexposed) == []
 
 
 def test_a_planted_copy_that_says_whose_text_a_rule_empties_is_caught(model, monkeypatch):
-    monkeypatch.setattr(withholding, "guarded_draft", lambda study, person: None)
-    monkeypatch.setattr(withholding, "has_seen_all", lambda person, runs: True)
+    plant_drafts_that_tell_all(monkeypatch)
     world = World(model, PAIRWISE).advance("calibrating")
     changed = changed_in_copies(world, only("api-draft"))
     assert changed == ["GET api-draft {} as colleague"] * 2
@@ -107,10 +90,8 @@ def changed_by_turning_sides(world, wanted):
 
 
 def test_no_blind_response_to_a_coordinator_or_an_adjudicator_depends_on_a_raters_sides(model):
-    of_a_study = {pattern.name for pattern in url_table() if "slug" in pattern.pattern.converters}
-
     def wanted(route, role):
-        return route in of_a_study and role in {"coordinator", "adjudicator"} & set(ROUTES[route].roles)
+        return route in of_a_study() and role in {"coordinator", "adjudicator"} & set(ROUTES[route].roles)
 
     assert changed_by_turning_sides(World(model, PAIRWISE).advance("rating"), wanted) == []
 

@@ -89,7 +89,7 @@ def condition_problems(dimensions: Sequence[Dimension]) -> Iterator[tuple[str, s
         chain = ", which depends on ".join(f'"{key}"' for key in circle[1:])
         yield (
             circle[0],
-            f'the conditions (show_if) are circular: "{circle[0]}" depends on {chain}. Remove one',
+            f'the conditions are circular: "{circle[0]}" depends on {chain}. Remove one',
         )
 
 
