@@ -67,9 +67,10 @@ def blind_to(person: Person, runs: Iterable[Run]) -> list[Study]:
 
 def exposures_told(person: Person, study: Study, reader: Person) -> list[str]:
     """A reader may have had a model repeat a blind text. Who has read that text would say which run holds it."""
-    runs = list(runs_of(study))
+    # In this order, since the text may be stored between the two.
+    runs, ways = list(runs_of(study)), exposures(person, study)
     if all(list(runs_of(other)) == runs for other in blind_to(reader, runs)):
-        return exposures(person, study)
+        return ways
     return sorted(set(Exposure.objects.filter(person=person, run__in=runs).values_list("how", flat=True)))
 
 
@@ -80,6 +81,8 @@ def roughly(tokens: int) -> int:
 
 def remember_texts(run: Run, cells: Iterable[Likeness] = ()) -> None:
     """Call before deleting a run, which must not undo having read it, or its labelled `cells`."""
+    # On PostgreSQL, a reader who came after this would be deleted with the run.
+    list(Run.objects.select_for_update().filter(pk=run.pk).values_list("pk"))
     if not (readers := set(run.exposures.values_list("person", flat=True))):
         return
     texts = {*cells, *output_hashes(Output.objects.filter(run__in=[run, *run.alike_once_cleaned.all()]))}
@@ -157,10 +160,19 @@ def log_readers_of(output: Output) -> None:
     if len(output.text) < SHORT_TEXT:
         prompt = Case.objects.values_list(asked(""), flat=True).get(pk=output.case_id)
         same, prompt_hash = same.alias(asked=asked()).filter(asked=prompt), text_hash(prompt)
-    runs = Run.objects.filter(pk__in=same.values("run"))
-    readers = Exposure.objects.filter(run__in=runs).values("person")
+    _log_across(output.run, Run.objects.filter(pk__in=same.values("run")).exclude(pk=output.run_id))
     former = SeenText.objects.filter(text_hash=output.text_hash, prompt_hash=prompt_hash).values("person")
-    log_readers(studies_using(runs), Person.objects.filter(Q(pk__in=readers) | Q(pk__in=former)))
+    log_readers(studies_using([output.run]), Person.objects.filter(pk__in=former))
+
+
+def _log_across(run: Run, others: QuerySet[Run]) -> None:
+    """Each side's readers, in the other side's studies only.
+
+    A log may have missed a reader of its own run. Their entry would now say which run holds a repeated text.
+    """
+    for read, held in (([run], others), (others, [run])):
+        readers = Exposure.objects.filter(run__in=read).values("person")
+        log_readers(studies_using(held), Person.objects.filter(pk__in=readers))
 
 
 def tie_to_cleaned(run: Run, stored: QuerySet[Output], also: Collection[int] = ()) -> None:
@@ -175,10 +187,8 @@ def tie(run: Run, originals: Collection[int]) -> None:
     """From now on they count as holding the same texts, and whoever has read one is exposed to the others."""
     if not originals:
         return
-    tied = Run.objects.filter(pk__in=[run.pk, *originals])
     run.alike_once_cleaned.add(*originals)
-    readers = Person.objects.filter(pk__in=Exposure.objects.filter(run__in=tied).values("person"))
-    log_readers(studies_using(tied), readers)
+    _log_across(run, Run.objects.filter(pk__in=originals))
 
 
 def lock_with(run: Run, studies: Iterable[Study]) -> None:

@@ -15,6 +15,9 @@ from ..studies.shared_baseline import hides_scores
 from ..studies.withholding import reading_of
 
 WHILE_BLIND = "A judge's scores stay hidden while a study of the same texts is blind."
+REPLACED = (
+    "The draft's files were replaced after this judging, so its scores of the earlier ones are not shown."
+)
 ONLY_IF_EXPOSED = (
     "While a study is blind, a judging of one of its runs, of an abandoned study of its texts, or of a draft "
     "that has only some of them, is shown only to those who are logged as having seen the labels."
@@ -101,6 +104,15 @@ def why_hidden(target: Study | Run) -> str:
     return ""
 
 
-def require_shown(target: Study | Run) -> None:
-    if reason := why_hidden(target):
+def why_scores_hidden(judging: Judging) -> str:
+    return REPLACED if judging.of_earlier_files else why_hidden(judging.target)
+
+
+def require_shown(study: Study) -> None:
+    if reason := why_hidden(study):
+        raise Conflict(reason)
+
+
+def require_scores_shown(judging: Judging) -> None:
+    if reason := why_scores_hidden(judging):
         raise Conflict(reason)

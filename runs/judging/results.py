@@ -25,7 +25,7 @@ from evaluations.models import Person, Place, Study, StudyCase
 
 from ..exposure import expose
 from ..models import JudgeScore, Judging, Secret
-from .access import require_shown
+from .access import require_scores_shown
 from .media import judged_text
 from .prompt import Task, judges_order
 
@@ -111,7 +111,7 @@ def _judged_as_a_draft(
 
 def as_ratings(judging: Judging, *, votes: bool) -> Ratings:
     """Its votes, or its scores, in the shape of a study's ratings and with the judge as the one rater."""
-    require_shown(judging.target)
+    require_scores_shown(judging)
     whole = judging.judge.rubric_version.rubric
     rubric = whole.of_set if votes else whole.of_each
     units, standing = {}, []
@@ -167,7 +167,7 @@ def summary(judging: Judging) -> Means:
 
 def score_table(judging: Judging, *, by: Person, votes: bool = False) -> Table:
     """As a table of ratings or preferences, with each value's reason and seal. `votes` picks where it has both."""
-    require_shown(judging.target)
+    require_scores_shown(judging)
     if judging.run:
         # Reasons quote the texts.
         expose(by, [judging.run], "exported a judge's scores of them")

@@ -12,7 +12,7 @@ from ..jobs import batches
 from ..models import Judging
 from ..providers.replies import unquoted
 from ..same_texts import runs_of
-from .access import why_hidden
+from .access import why_scores_hidden
 from .targets import exposes
 
 
@@ -85,5 +85,5 @@ def status_of(judging: Judging, reader: Person) -> JudgingStatus:
         failures=[FailedJobs(cause=cause, count=count) for cause, count in causes],
         tokens=sent + received,
         cost=batch.cost_of(sent, received),
-        hidden=why_hidden(judging.target),
+        hidden=why_scores_hidden(judging),
     )

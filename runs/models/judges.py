@@ -103,6 +103,11 @@ class Judging(models.Model):
         return self.key
 
     @property
+    def of_earlier_files(self) -> bool:
+        """Of a draft that has other texts now. Its unblinding exposes nobody to those that were read."""
+        return bool(self.basis) and not (self.reading or self.committed)
+
+    @property
     def takes_more(self) -> bool:
         """A launch commits to a draft's scores as they stand."""
         return not (self.basis and self.study and self.study.commitment)

@@ -76,7 +76,7 @@ def store_rated(
         digests = [hashlib.sha256(source.data).hexdigest() for source in files.ratings]
         counts = {"ratings": len(rated.ratings), "raters": len(rated.raters), "cases": len(by_case)}
         record(study, events.Imported(**counts, files=digests), by=by)
-        announce(study)
+        announce(study, by)
     return study
 
 

@@ -28,7 +28,13 @@ from evaluations.models import BLIND, State, Study
 from evaluations.suites import unfit_cases
 
 from ..models import Judging, Run
-from ..same_texts import outputs_as_criteria, runs_of, studies_sharing_texts, studies_using
+from ..same_texts import (
+    outputs_as_criteria,
+    runs_of,
+    studies_sharing_texts,
+    studies_using,
+    studies_with_same_texts,
+)
 from .drafts import settings_of
 from .groups import Groups
 from .levelling import Levelled, idle_rules
@@ -360,7 +366,7 @@ class Draft:
             warnings.append(
                 f"Raters get the names and headings of the shown columns, which name {listed(named)}."
             )
-        if self.already_unblinded:
+        if self.told_as_unblinded:
             warnings.append(
                 "Some of these texts are in an unblinded study. Whoever saw its results should not rate."
             )
@@ -377,6 +383,14 @@ class Draft:
         """Leaving aside the baseline that a series shares."""
         alike = studies_sharing_texts(self.study, Study.objects.filter(state=State.UNBLINDED))
         return bool(alike) and not shares_only_its_baseline(self.study, alike)
+
+    @cached_property
+    def told_as_unblinded(self) -> bool:
+        """Not where a model has repeated a blind text, as it may have since the reader's exposure was checked."""
+        if not self.already_unblinded:
+            return False
+        apart = Study.objects.filter(state__in=BLIND).exclude(pk__in=studies_using(self.runs))
+        return not studies_with_same_texts([run for run in self.runs if run.batch_id], apart).exists()
 
     @cached_property
     def partly_blind(self) -> bool:

@@ -57,8 +57,10 @@ def survey_for(study: Study, person: Person) -> Survey | None:
     large = is_large_draft(study)
     if guarded := guarded_draft(study, person):
         return _guarded(guarded, large)
-    whole = stored_survey(study) if large else _survey(study)
-    withheld = emptied_draft(Draft(study), person, lambda: bool(whole and whole.emptied))
+    # One reading of its settings and runs serves both, since they may be changed meanwhile.
+    draft = Draft(study, on_page=True)
+    whole = stored_survey(draft) if large else _survey(draft)
+    withheld = emptied_draft(draft, person, lambda: bool(whole and whole.emptied))
     return _guarded(withheld, large) if withheld else whole
 
 
@@ -85,8 +87,7 @@ def _sized(survey: Survey, draft: Draft) -> Survey:
     )
 
 
-def _survey(study: Study) -> Survey:
-    draft = Draft(study, on_page=True)
+def _survey(draft: Draft) -> Survey:
     try:
         words = {system: list[int]() for system in draft.material.systems}
     except Refused as refusal:
@@ -104,12 +105,11 @@ def _survey(study: Study) -> Survey:
     return survey if blockers else _sized(survey, draft)
 
 
-def basis(study: Study) -> str:
+def basis(draft: Draft) -> str:
     """A hash of all that a survey depends on. While outputs are on their way, it says only that."""
-    draft = Draft(study)
-    busy = [run.busy for run in draft.runs]
+    study, busy = draft.study, [run.busy for run in draft.runs]
     counts = {} if any(busy) else _output_counts(study)
-    chosen, others = draft.settings.model_dump(mode="json"), [draft.already_unblinded, draft.partly_blind]
+    chosen, others = draft.settings.model_dump(mode="json"), [draft.told_as_unblinded, draft.partly_blind]
     return content_hash(
         [chosen, [run.pk for run in draft.runs], study.rubric_version.content_hash, busy, counts, others]
     )
@@ -122,13 +122,14 @@ def _output_counts(study: Study) -> dict[str, int | None]:
     )
 
 
-def stored_survey(study: Study) -> Survey | None:
-    stored = Setup.objects.values_list("survey", flat=True).get(study=study)
-    if not stored or stored["basis"] != basis(study):
+def stored_survey(draft: Draft) -> Survey | None:
+    stored = Setup.objects.values_list("survey", flat=True).get(study=draft.study)
+    if not stored or stored["basis"] != basis(draft):
         return None
     return TypeAdapter(Survey).validate_python(stored["found"])
 
 
 def store_survey(study: Study) -> None:
-    stored = {"basis": basis(study), "found": TypeAdapter(Survey).dump_python(_survey(study), mode="json")}
+    draft = Draft(study, on_page=True)
+    stored = {"basis": basis(draft), "found": TypeAdapter(Survey).dump_python(_survey(draft), mode="json")}
     Setup.objects.filter(study=study).update(survey=stored)

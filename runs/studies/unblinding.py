@@ -83,10 +83,10 @@ def unblind(study: Study, *, by: Person, override: str = "") -> None:
         )
         for original in Original.objects.filter(study=study):
             record(study, events.OriginalRevealed(**original.summary), by=None)
-        announce(study)
+        announce(study, by)
 
 
-def announce(study: Study) -> None:
+def announce(study: Study, by: Person) -> None:
     """Call once its labels are out, with its `blind_twins` locked."""
     for other in blind_twins(study):
         with holding(other, *State.values, to="log this"):
@@ -94,8 +94,10 @@ def announce(study: Study) -> None:
                 record(other, events.BaselineKnown(unblinded=True), by=None)
             if not (holds_baseline and shares_nothing_else(other, [study])):
                 record(other, events.UnblindedElsewhere(), by=None)
-    for member in study.members.filter(role__in=READERS, active=True).order_by("pk"):
-        expose(member.person, runs_of(study), "saw an unblinded study of them")
+    readers = study.members.filter(role__in=READERS, active=True).order_by("pk")
+    # Whoever takes the step gets its results, though they may have left the study since it began.
+    for person in dict.fromkeys([*(member.person for member in readers), by]):
+        expose(person, runs_of(study), "saw an unblinded study of them")
 
 
 def reveals_of(study: Study) -> list[tuple[object, ...]]:

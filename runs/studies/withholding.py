@@ -13,6 +13,8 @@ from evaluations.core.canonical import content_hash
 from evaluations.core.content.cleaning import Cleaning
 from evaluations.core.errors import Blocker, Conflict
 from evaluations.models import BLIND, Person, Study
+from evaluations.protocol.log import lock_in_order
+from evaluations.transactions import writing
 
 from ..exposure import blind_to, has_seen_all
 from ..models import Output
@@ -115,10 +117,14 @@ def guarded_draft(study: Study, person: Person) -> Withheld | Twin | None:
     holders = blind_to(person, runs_of(study))
     if not holders:
         return None
-    theirs, shown = Study.objects.visible_to(person), shown_to_raters(study)
-    same = (other for other in holders if other in theirs and shown_to_raters(other) == shown)
-    original = next((other for other in same if _in_series_alike(study, other)), None)
-    return Twin(study, original) if original else Withheld(study, DIFFERS)
+    # Settings that were saved meanwhile would otherwise be applied to the texts without having been compared.
+    with writing():
+        lock_in_order([study])
+        study.refresh_from_db()
+        theirs, shown = Study.objects.visible_to(person), shown_to_raters(study)
+        same = (other for other in holders if other in theirs and shown_to_raters(other) == shown)
+        original = next((other for other in same if _in_series_alike(study, other)), None)
+        return Twin(study, original) if original else Withheld(study, DIFFERS)
 
 
 def reading_of(study: Study) -> str:

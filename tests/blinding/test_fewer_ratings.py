@@ -13,7 +13,7 @@ from evaluations.analysis.closing import close
 from evaluations.core.protocol.units import STRAIGHT, SWAPPED
 from evaluations.models import Assignment, Rating, RevealedJudge
 from evaluations.protocol.seats import invite
-from runs.judging import access, passes, status
+from runs.judging import access, passes
 from runs.models import JudgeScore
 from runs.studies.drafts import clone
 from runs.studies.launch import launch
@@ -81,8 +81,7 @@ def test_no_response_follows_a_helping_judges_scores_until_unblinding(model, by,
     assert not changed and REASON not in text and MARKER not in text
     assert not RevealedJudge.objects.exists()
 
-    for module in (access, status):
-        monkeypatch.setattr(module, "why_hidden", lambda target: "")
+    monkeypatch.setattr(access, "why_hidden", lambda target: "")
     assert followers("api-judging")[0]
 
 

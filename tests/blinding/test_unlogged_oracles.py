@@ -1,11 +1,9 @@
 """What a clone of a few cases says, and ways to count as exposed without the log. All is simulated."""
 
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from django.db import connection
 
 from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
@@ -27,7 +25,7 @@ from runs.systems.definition import System
 from runs.systems.versions import store_system
 from tests.api_client import Api
 from tests.blinding.colleagues import generated_runs
-from tests.blinding.racing import during_the_launch, on_another_connection
+from tests.blinding.racing import during_the_launch, until_done_or_waiting
 from tests.builders import RUBRIC, create_from_path
 from tests.mock_model import error
 from tests.panes import paned_draft, rows
@@ -147,12 +145,6 @@ def test_an_unrated_output_that_is_imported_during_the_launch_is_logged(
     assert study.last(events.Launched).exposed == [] and study.every(events.Exposed)
 
 
-def someone_waits_for_me():
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
-        return bool(cursor.fetchone())
-
-
 @pytest.mark.two_writers
 @pytest.mark.django_db(transaction=True)
 def test_a_run_that_was_read_and_repeats_a_text_during_the_launch_is_logged(
@@ -168,9 +160,7 @@ def test_a_run_that_was_read_and_repeats_a_text_during_the_launch_is_logged(
     with ThreadPoolExecutor(1) as pool:
 
         def generate(_):
-            generating = pool.submit(on_another_connection, lambda: wait(parrot.batch))
-            while not (generating.done() or someone_waits_for_me()):
-                time.sleep(0.01)
+            until_done_or_waiting(pool, lambda: wait(parrot.batch))
 
         monkeypatch.setattr(launching, "log_shared_texts", generate)
         launch(study, by=by)

@@ -22,6 +22,7 @@ from runs.steps.publishing import WriteBundle
 from runs.steps.queue import start
 from runs.steps.taking import take_job
 from runs.studies.drafts import change_draft, settings_of
+from runs.studies.review import Draft
 from runs.studies.survey import stored_survey
 from tests.api_client import Api
 from tests.builders import PAIRWISE, RUBRIC, finished_study, make_draft, make_study, work_here
@@ -167,7 +168,7 @@ def test_a_large_drafts_page_is_the_small_ones_until_its_settings_change(coordin
     assert shown(coordinator, study, "/setup") == computed
     cleaned = settings_of(study).model_copy(update={"cleaning": Cleaning(flatten=True)})
     change_draft(study, cleaned, study.rubric_version)
-    assert stored_survey(study) is None
+    assert stored_survey(Draft(study)) is None
 
 
 def test_a_job_that_release_0_1_0_queued_keeps_its_arguments(by):

@@ -19,7 +19,7 @@ from evaluations.models import Person, RubricVersion
 
 from ...exposure import expose
 from ...models import JudgeScore, Judging, Run
-from ..access import visible_scores, why_hidden
+from ..access import visible_scores, why_scores_hidden
 from .distance import audited_by_answers
 
 MAX_SAMPLE, MAX_DAYS = 10_000, 36_500
@@ -115,11 +115,10 @@ class NothingToAudit(Refused):
 def draw(terms: Terms, *, by: Person) -> Sample:
     """The same seed draws the same scores from the same eligible ones."""
     since, scores = timezone.now() - timedelta(days=terms.days), visible_scores(by)
-    hidden = cache(why_hidden)
     judgings = Judging.objects.select_related("study", "run").filter(
         pk__in=scores.filter(created_at__gte=since).values("judging")
     )
-    blind = {judging.pk for judging in judgings if hidden(judging.target)}
+    blind = {judging.pk for judging in judgings if why_scores_hidden(judging)}
 
     @cache
     def sealed_rubric(rubric_hash: str) -> Rubric | None:
