@@ -21,7 +21,7 @@ class LooksSoFar(Looks, Result):
 
 class TakeLooks(StudyStep[LooksSoFar]):
     key, title = "look", "Taking a look"
-    stages = (READING,)  # Those of closing would tell of a stop before it is logged.
+    stages = (READING,)
 
     def run(self, by: Person) -> LooksSoFar:
         if self.study.has_looks:

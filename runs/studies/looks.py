@@ -11,7 +11,7 @@ from evaluations.core.errors import Conflict
 from evaluations.core.protocol import events
 from evaluations.core.protocol.stopping import look_sizes
 from evaluations.core.results.ratings import Origin, Ratings, UnitFacts
-from evaluations.core.stages import READING, stage
+from evaluations.core.stages import READING, listening, stage
 from evaluations.models import Assignment, Look, Person, Place, Rating, State, Study
 from evaluations.protocol.log import holding, record
 from evaluations.protocol.looks import due
@@ -67,7 +67,9 @@ def _take(study: Study, by: Person | None) -> None:
         record(study, taken, by=by)
 
     if look.stop:
-        closing.close(study, by=by, first=log)
+        # The stages of closing would tell of a stop before it is logged.
+        with listening(lambda name: None):
+            closing.close(study, by=by, first=log)
     else:
         with holding(study, State.RATING, to=TO):
             log()

@@ -10,6 +10,7 @@ from django.db.models import Case, Value, When
 from evaluations.accounts import api_token
 from evaluations.analysis.closing import close
 from evaluations.analysis.results import caveats
+from evaluations.core import stages
 from evaluations.core.canonical import Keyed
 from evaluations.core.protocol.designs import OneAtATime, Pairwise, SideBySide
 from evaluations.core.protocol.events import LookedElsewhere, LookTaken
@@ -81,6 +82,16 @@ def test_without_a_margin_swapping_the_systems_changes_nothing_that_a_look_tells
     looks = [data for kind, data in stored if kind == LookTaken.kind]
     assert [look["decision"] for look in looks] == decisions
     assert looks[0].keys() == {"look", "cases", "decision", "seal"}
+
+
+def test_a_look_names_no_stage_of_closing_which_would_tell_of_a_stop_before_it_is_logged(db):
+    """Whoever reads that in a terminal can still break the step off."""
+    study, raters = early_study()
+    rate_up_to(20, raters)
+    told = []
+    with stages.listening(told.append):
+        assert looked(study) == [(20, "stop")]
+    assert told == [stages.READING]
 
 
 def test_with_a_margin_a_look_does_tell_the_direction_so_a_copy_that_takes_one_is_logged_in_its_source(by):
