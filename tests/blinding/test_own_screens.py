@@ -115,6 +115,27 @@ def test_trials_that_repeat_one_text_show_the_winner_in_a_blind_export_and_are_r
     assert launched_tells(study) == [{"kind": "same_trials", "feature": None, "outputs": 12}]
 
 
+@pytest.mark.parametrize("winner", ["control", "new"])
+def test_two_systems_that_write_one_text_show_how_a_third_does_and_are_reported_as_a_tell(winner):
+    given = [
+        OutputRow(f"TC-{case:03d}", system, f"Answer {case}{1 + ((system == 'new') == (winner == 'new'))}")
+        for case in range(1, 11)
+        for system in ("control", "repeated", "new")
+    ]
+    study, (rater, *_) = make_study(cases=10, rows=given)
+    rater.rate(judge=lambda texts: answers(fluency=int(texts[0][-1])))
+    scores = defaultdict(list)
+    for row in rows(study, "scores.csv"):
+        scores[row["case_id"]].append(int(row["fluency"]))
+    assert {min(own, key=own.count) > min(own) for own in scores.values()} == {winner == "new"}
+    assert launched_tells(study) == [{"kind": "same_text", "feature": None, "outputs": 10}]
+
+
+def test_an_answer_that_all_systems_share_is_no_tell(by):
+    draft = make_draft(cases=12, systems=("one", "two", "three"), text=lambda case, _: f"It is {case}.")
+    assert draft_for(draft, by).tells == []
+
+
 @pytest.mark.parametrize(
     ("form", "feature", "cleaning"),
     [

@@ -15,6 +15,7 @@ Kind = Literal[
     "template",
     "empty",
     "same_trials",
+    "same_text",
     "length",
     "format",
     "phrase",

@@ -1,5 +1,5 @@
 """Tells that one occurrence is enough for: names, stage headings, template remains and empty outputs. And
-trials that repeat one text.
+trials or systems that repeat one text.
 
 Every repeat in these patterns is bounded, so the time stays linear whatever the text.
 """
@@ -55,6 +55,19 @@ _FOLDED = "İıſ"
 """They match plain letters where case is ignored, yet `lower` does not turn them into those."""
 FEWEST_REPEATED = 10
 """Outputs. Short answers recur by chance in any system's trials."""
+TWINS: dict[Kind, tuple[str, str, str]] = {
+    "same_trials": (
+        "one text in several trials",
+        "another of its trials",
+        "Use one trial of each system, or let them all vary.",
+    ),
+    "same_text": (
+        "one text from several systems",
+        "another system's",
+        "Leave one of those systems out, or compare two at a time.",
+    ),
+}
+"""Each one's feature, what an output is the same as, and the advice."""
 
 ADVICE: dict[Kind, tuple[str, str]] = {
     "self_naming": ("the model speaks of itself", "Remove those words from all outputs alike."),
@@ -87,7 +100,7 @@ def rule_tells(outputs: Sequence[OutputRow], names: Iterable[str]) -> list[Tell]
         "template": _unprompted(_hits(marked, TEMPLATE), outputs),
     }
     tells = [tell for kind, hits in by_kind.items() for tell in _tells(kind, hits, sizes)]
-    return [*tells, *_empty(outputs, sizes), *_same_trials(outputs, sizes)]
+    return [*tells, *_empty(outputs, sizes), *_twins(outputs, sizes)]
 
 
 def after_line_break(pattern: re.Pattern[str]) -> re.Pattern[str]:
@@ -203,20 +216,26 @@ def _empty(outputs: Sequence[OutputRow], sizes: Counter[str]) -> Iterator[Tell]:
         yield Tell("empty", "empty output", len(own), system, tuple(map(example, own[:EXAMPLES])), sentence)
 
 
-def _same_trials(outputs: Sequence[OutputRow], sizes: Counter[str]) -> Iterator[Tell]:
-    """Where one system repeats itself, a case's twins are its: on a screen, and by their scores in a blind export."""
-    if all(output.trial == 1 for output in outputs):
+def _twins(outputs: Sequence[OutputRow], sizes: Counter[str]) -> Iterator[Tell]:
+    """Where only some systems' texts recur in a case, its twins are theirs: on a screen, and in a blind export."""
+    if len(sizes) < 3 and all(output.trial == 1 for output in outputs):
         return
     written = (output for output in outputs if output.text.strip())
-    alike = grouped(written, lambda each: (each.case_id, each.system, identity(each.text, each.parts)))
-    twins = grouped((each for same in alike.values() if same[1:] for each in same), lambda each: each.system)
-    shares = {system: len(twins.get(system, ())) / size for system, size in sizes.items()}
-    for system, own in sorted(twins.items()):
-        if len(own) >= FEWEST_REPEATED and shares[system] > 3 * min(shares.values()):
-            sentence = (
-                f"{len(own):,} of {sizes[system]:,} outputs of {system} are the same as another of its trials. "
-                "Raters can tell it by the text that recurs, and a coordinator by the scores. Use one trial of "
-                "each system, or let them all vary."
-            )
-            examples = tuple(map(example, own[:EXAMPLES]))
-            yield Tell("same_trials", "one text in several trials", len(own), system, examples, sentence)
+    alike = grouped(
+        written, lambda each: (each.case_id, identity("", each.parts) if each.parts else each.text)
+    )
+    twins: dict[Kind, list[OutputRow]] = {kind: [] for kind in TWINS}
+    for same in (same for same in alike.values() if same[1:]):
+        systems = Counter(each.system for each in same)
+        twins["same_trials"] += [each for each in same if systems[each.system] > 1]
+        twins["same_text"] += same if len(systems) > 1 and len(sizes) > 2 else []
+    for kind, (feature, other, advice) in TWINS.items():
+        by_system = grouped(twins[kind], lambda each: each.system)
+        shares = {system: len(by_system.get(system, ())) / size for system, size in sizes.items()}
+        for system, own in sorted(by_system.items()):
+            if len(own) >= FEWEST_REPEATED and shares[system] > 3 * min(shares.values()):
+                sentence = (
+                    f"{len(own):,} of {sizes[system]:,} outputs of {system} are the same as {other}. "
+                    f"Raters can tell it by the text that recurs, and a coordinator by the scores. {advice}"
+                )
+                yield Tell(kind, feature, len(own), system, tuple(map(example, own[:EXAMPLES])), sentence)
