@@ -20,7 +20,7 @@ class Setup(models.Model):
     raters_of = models.ForeignKey(Study, models.SET_NULL, null=True, related_name="+")
     """For a repeat: the study whose raters get its seats at the launch, under the links that they have."""
     tells = models.JSONField(null=True)
-    """As last found, with a hash of the texts that they were found in."""
+    """As last found, with a hash of the texts that they were found in. From the launch on, those committed to."""
     survey = models.JSONField(null=True)
     """What a large draft's page shows, as a worker last found it."""
 

@@ -25,13 +25,20 @@ from evaluations.steps.queue import computing
 from ..exposure import expose, has_seen_all
 from ..judging.access import newest_judges
 from ..judging.targets import fits
-from ..models import Judge, Run
+from ..models import Judge
 from ..same_texts import runs_of
 from ..steps.launching import Launch, SurveyDraft
 from ..studies.advice import AdvisedSettings, follow
 from ..studies.asides import has_conversations
 from ..studies.assistance import helping, is_named, judge_blockers, judge_warnings
-from ..studies.drafts import change_draft, changing_settings, fitted, reset_sentence, settings_of
+from ..studies.drafts import (
+    change_draft,
+    changing_settings,
+    fitted,
+    reset_sentence,
+    settings_of,
+    why_files_stay,
+)
 from ..studies.groups import routable_columns
 from ..studies.levelling import types_in_outputs
 from ..studies.material import system_names
@@ -134,7 +141,7 @@ def setup(request: HttpRequest, study: Study) -> HttpResponse:
         "domains": Counter(filter(None, study.suite.cases.values_list("domain", flat=True))).most_common(12),
         "page": paged(request, study.suite.cases.all(), 10),
         **(_planning(request, study, surveyed) if surveyed.loads else {}),
-        "imported": not runs_of(study).exclude(mode=Run.Mode.IMPORTED).exists(),
+        "replaceable": not why_files_stay(study),
         "hidden": hidden_columns(study, runs_of(study)),
         "exposed": has_seen_all(me(request), runs_of(study)),
     }

@@ -22,7 +22,7 @@ from evaluations.protocol.members import coordinators, enrol, share
 from evaluations.rubrics import hold
 
 from ..exposure import log_earlier_exposures, logging_with, remember_texts
-from ..models import Declaration, Judging, Run, Setup
+from ..models import Declaration, Judging, Original, Run, Setup
 from ..same_texts import runs_of, studies_using
 from .groups import unknown_route
 from .item_media import hold_item_media
@@ -140,6 +140,15 @@ def change_draft(study: Study, settings: StudySettings, rubric: RubricVersion) -
         Setup.objects.filter(study=study).update(choices=settings.model_dump(mode="json"))
 
 
+def why_files_stay(study: Study) -> str:
+    if runs_of(study).exclude(mode=Run.Mode.IMPORTED).exists():
+        return "This draft's outputs were generated here, so it has no files."
+    # Unblinding other texts would show the bundle's findings, and expose nobody to its outputs.
+    if Original.objects.filter(study=study).exists():
+        return "This draft replicates a bundle, so it keeps its outputs."
+    return ""
+
+
 def replace_outputs(
     study: Study, run: Run, *, baseline: str, by: Person, media: Sequence[str] = (), show: Show | None = None
 ) -> list[str]:
@@ -147,8 +156,8 @@ def replace_outputs(
     with holding(study, State.DRAFT, to="have its files replaced"):
         study.refresh_from_db()
         earlier, suite, settings = list(runs_of(study)), study.suite, settings_of(study)
-        if any(each.mode != Run.Mode.IMPORTED for each in earlier):
-            raise Refused("This draft's outputs were generated here, so it has no files. Make a new study.")
+        if reason := why_files_stay(study):
+            raise Refused(f"{reason} Make a new study.")
         systems, lost = set(system_names([run]).values()), []
         guesses = settings.guesses
         if guesses and set(guesses.descriptions) != systems:

@@ -68,6 +68,7 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
             study.refresh_from_db()
             draft, plan, document, commitment = _prepared(study, secret, by, on_page)
         insert(Secret, ["study", "key", "plan"], [(study.pk, key.hex(), document)])
+        Setup.objects.filter(study=study).update(tells={"found": draft.tells})
         if draft.judging:
             Judging.objects.filter(pk=draft.judging.pk).update(committed=True)
         _seat(draft, plan, copy_out(draft, plan, secret))

@@ -14,7 +14,7 @@ from evaluations.core.protocol.events import Launched
 from evaluations.core.records import OutputRow
 from evaluations.core.stages import TELLS, stage
 from evaluations.core.stats.tell import Tell
-from evaluations.models import Study
+from evaluations.models import State, Study
 
 from ..models import Setup
 from .levelling import shown_facts
@@ -54,7 +54,7 @@ def draft_tells(study: Study, settings: StudySettings, material: Material) -> li
     searched = content_hash([hashes, settings.cleaning.model_dump(), settings.seed])
     setup = Setup.objects.filter(study=study)
     stored = setup.values_list("tells", flat=True).get()
-    if not stored or stored["searched"] != searched:
+    if not stored or stored.get("searched") != searched:
         from evaluations.core.stats.tell_panes import copies_of_panes, in_pane
         from evaluations.core.stats.tells import find_tells
 
@@ -70,7 +70,8 @@ def draft_tells(study: Study, settings: StudySettings, material: Material) -> li
             )
         tells += _media_tells(material, settings)
         stored = {"searched": searched, "found": [asdict(tell) for tell in tells]}
-        setup.update(tells=stored)
+        # A search that outlasts the launch must not replace the tells that were committed to.
+        setup.filter(study__state=State.DRAFT).update(tells=stored)
     return list(stored["found"])
 
 
@@ -116,14 +117,12 @@ def launched_tells(study: Study) -> list[BlindTell]:
             f'Study "{study.slug}" was rated elsewhere, and its outputs were not searched for tells.'
         )
     if study.is_unblinded:
-        return unlabelled((Setup.objects.get(study=study).tells or {})["found"])
+        return unlabelled(committed_tells(study))
     launched = study.last(Launched)
     assert launched
     return [BlindTell(kind=kind, feature=None, outputs=count) for kind, count in launched.tells.items()]
 
 
-def inherited_tells(study: Study, source: Study) -> list[LabelledTell]:
-    """Those that a launched study of the same cleaned texts was found to have."""
-    stored = Setup.objects.values_list("tells", flat=True).get(study=source) or {}
-    Setup.objects.filter(study=study).update(tells=stored)
-    return list(stored["found"])
+def committed_tells(study: Study) -> list[LabelledTell]:
+    """Those that it was launched with."""
+    return list((Setup.objects.values_list("tells", flat=True).get(study=study) or {})["found"])

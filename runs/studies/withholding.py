@@ -23,7 +23,7 @@ from .drafts import settings_of
 from .material import Material, gather
 from .pane_checks import pane_blockers
 from .review import Draft
-from .tells import BlindTell, LabelledTell, inherited_tells, launched_tells
+from .tells import BlindTell, LabelledTell, committed_tells, launched_tells
 
 EXPOSURE = "exposure"
 WAY_OUT = (
@@ -150,7 +150,7 @@ def tells_to_launch_with(draft: Draft) -> list[LabelledTell]:
     study = draft.study
     for other in studies_using(draft.runs).filter(state__in=BLIND):
         if shown_to_raters(other) == shown_to_raters(study):
-            return inherited_tells(study, other)
+            return committed_tells(other)
     return draft.tells
 
 

@@ -1,5 +1,6 @@
 """What is told of a draft or a run that changes between a check and the answer. All is simulated."""
 
+import io
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -8,6 +9,7 @@ import pytest
 from evaluations.accounts import add_person
 from evaluations.analysis.closing import close
 from evaluations.core.content.cleaning import Cleaning
+from evaluations.core.errors import Refused
 from evaluations.core.protocol import events
 from evaluations.core.records import CaseRow
 from evaluations.protocol.members import remove_member
@@ -18,17 +20,21 @@ from runs.exposure import expose, exposures
 from runs.generation.lifecycle import READING, retry
 from runs.jobs.waiting import wait
 from runs.models import Exposure
+from runs.publishing.bundles.replicating import replicate
 from runs.same_texts import runs_of
 from runs.studies import survey, unblinding, withholding
 from runs.studies.drafts import change_draft, clone, create_draft, delete, replace_outputs, settings_of
 from runs.studies.launch import launch
+from runs.studies.review import Draft
 from runs.studies.roles import add_member
 from runs.studies.settings import StudySettings
+from runs.studies.tells import launched_tells
 from runs.studies.unblinding import unblind
 from tests.api_client import Api
 from tests.blinding.colleagues import HELPED, KNOWN, SHOWN, WORDS, generated_runs, unfinished_parrot
 from tests.blinding.racing import until_done_or_waiting
 from tests.builders import RUBRIC, answers, make_draft
+from tests.bundling import bundled, eventful_study
 from tests.judging import judged, make_judge, outputs_in, says
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -76,6 +82,23 @@ def test_unblinding_a_draft_with_other_files_does_not_show_a_judges_scores_of_th
     assert (scores.status_code, KNOWN.encode() in scores.getvalue()) == (409, False)
     assert "replaced" in api.get(f"/judgings/{judging}")["hidden"]
     assert "62 hidden" in api.post("/audits", {"include_private": True}, status=400)["detail"]
+
+
+def test_nor_can_other_files_bring_out_the_findings_of_a_bundle_that_a_draft_replicates(by):
+    draft = replicate(io.BytesIO(bundled(eventful_study())), "again.zip", by=by).study
+    with pytest.raises(Refused, match="replicates a bundle"):
+        replace_outputs(draft, runs_of(make_draft()).get(), baseline="", by=by)
+
+
+def test_a_search_for_tells_that_outlasts_the_launch_does_not_replace_its_tells(by):
+    study = make_draft(
+        text=lambda case, system: f"## Stage 0\n\nAnswer {case}" if system else f"Answer {case}"
+    )
+    slow = Draft(study)
+    slow.settings = slow.settings.model_copy(update={"cleaning": Cleaning(remove=["## Stage 0"])})
+    ended(study, by)
+    assert slow.tells == []
+    assert "stage_heading" in [tell["kind"] for tell in launched_tells(study)]
 
 
 @pytest.fixture
