@@ -12,7 +12,6 @@ from ..analysis.case_choice import CaseFilter, Cases
 from ..analysis.replication import replication
 from ..analysis.results import caveats
 from ..core.bundle.replication import turned_findings
-from ..core.protocol.events import Launched
 from ..core.results.results import Results
 from ..core.rubrics.outcome import Outcome
 from ..core.rubrics.rubric import TOTAL, Rubric
@@ -20,6 +19,7 @@ from ..core.stats.plain_answer import how_sure, plain_answer
 from ..core.stats.remarks import fragile_leads
 from ..core.stats.results import ROUNDING, SIGN, DimensionComparison
 from ..models import Study
+from ..protocol.lifecycle import logged_tells
 from .cases import case_rows
 from .differences import MARGIN_BADGES, differences
 from .marks import marks_tables
@@ -59,7 +59,7 @@ def results_context(
         "replication": beside and turned_findings(beside, to_turn),
         "primary": results.outcome,
         "primary_name": outcome_name(rubric, results.outcome),
-        "tells": launched.tells if (launched := study.last(Launched)) else {},
+        "tells": logged_tells(study),
         "systems": systems,
         "means": [(name, main.systems[name], main.not_applicable.get(name)) for name in main.best_first],
         "winner": _winner(main.with_assistance),

@@ -19,6 +19,12 @@ def receipt(study: Study) -> str:
     return recorded.latest("number").hash if study.state in (State.CLOSED, State.UNBLINDED) else ""
 
 
+def logged_tells(study: Study) -> dict[str, int]:
+    """By kind, as far as the log has told them."""
+    told = (study.last(events.Unblinded), study.last(events.Launched))
+    return next((dict(sorted(event.tells.items())) for event in told if event and event.tells), {})
+
+
 def reopen(study: Study, *, by: Person, reason: str = "") -> None:
     with holding(study, State.CLOSED, to="be reopened"):
         move(study, State.RATING)

@@ -46,7 +46,7 @@ from .panes import ShownCells
 from .review import Draft
 from .shared_baseline import holding_its_baseline
 from .sharing import log_shared_texts
-from .tells import LabelledTell, by_kind
+from .tells import LabelledTell, told_while_blind
 from .ties import tie_at_launch
 from .withholding import draft_for, tells_to_launch_with
 
@@ -88,7 +88,7 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
                 raters=draft.blind_settings.raters,
                 ratings_per_output=draft.blind_settings.ratings_per_output,
                 overlap=draft.overlap,
-                tells=by_kind(draft.tells),
+                tells=told_while_blind(draft.tells),
                 exposed=exposed_at_launch(study),
                 already_unblinded=draft.already_unblinded,
             ),

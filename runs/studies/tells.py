@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from typing import NotRequired
 
 from pydantic import JsonValue
 from typing_extensions import TypedDict
@@ -22,6 +23,8 @@ from .material import Material
 from .pane_checks import pane_rows
 from .settings import StudySettings
 
+SEARCH = 2
+"""A draft is searched again if its tells come from an earlier version of the search."""
 MOST_LEVELLED = 200
 """So many files are levelled for the search, which is run again with each change of a rule."""
 
@@ -38,6 +41,7 @@ class LabelledTell(BlindTell):
     examples: list[JsonValue]
     sentence: str
     p: float | None
+    own_name: NotRequired[bool]
 
 
 def draft_tells(study: Study, settings: StudySettings, material: Material) -> list[LabelledTell]:
@@ -51,7 +55,7 @@ def draft_tells(study: Study, settings: StudySettings, material: Material) -> li
     hashes += [
         content_hash(o.panes) for outputs in material.cases.values() for o in outputs.values() if o.panes
     ]
-    searched = content_hash([hashes, settings.cleaning.model_dump(), settings.seed])
+    searched = content_hash([SEARCH, hashes, settings.cleaning.model_dump(), settings.seed])
     setup = Setup.objects.filter(study=study)
     stored = setup.values_list("tells", flat=True).get()
     if not stored or stored.get("searched") != searched:
@@ -104,6 +108,17 @@ def by_kind(tells: Iterable[BlindTell]) -> dict[str, int]:
     for tell in tells:
         most[tell["kind"]] = max(most[tell["kind"]], tell["outputs"])
     return dict(sorted(most.items()))
+
+
+def told_while_blind(tells: Iterable[LabelledTell]) -> dict[str, int]:
+    """By kind, those that stay the same when two systems swap names."""
+    return by_kind(tell for tell in tells if not tell.get("own_name"))
+
+
+def told_at_unblinding(study: Study) -> dict[str, int]:
+    """All by kind, or none if the launch told them all."""
+    tells = committed_tells(study)
+    return {} if (every := by_kind(tells)) == told_while_blind(tells) else every
 
 
 def unlabelled(tells: Iterable[BlindTell]) -> list[BlindTell]:

@@ -22,6 +22,7 @@ from .assistance import revealed_judge
 from .drafts import settings_of
 from .measures import measuring
 from .shared_baseline import holding_its_baseline, is_another_round, shares_nothing_else
+from .tells import told_at_unblinding
 
 REVEALED = (
     "item",
@@ -78,6 +79,7 @@ def unblind(study: Study, *, by: Person, override: str = "") -> None:
                 overridden={blocker.kind: blocker.message for blocker in passed_over},
                 adjudications_digest=digest(binding.adjudication_rows(study)),
                 salt=closing.salt_at_close(study),
+                tells={} if study.rated_elsewhere else told_at_unblinding(study),
             ),
             by=by,
         )

@@ -310,6 +310,8 @@ class Unblinded(LogEvent):
     adjudications_digest: str
     salt: str = ""
     """Of the last close's digests."""
+    tells: dict[str, int] = {}
+    """In place of the launch's, where those left out one that would have named a system."""
 
     def as_json(self) -> dict[str, JsonValue]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -52,6 +52,8 @@ class Tell:
     sentence: str
     p: float | None = None
     """Adjusted for all features of its family. None for a rule."""
+    own_name: bool = False
+    """Whether it is a plain word that counts only in the system of that name. To tell of it names that system."""
 
     def as_json(self) -> dict[str, JsonValue]:
         return {**asdict(self), "examples": [example._asdict() for example in self.examples]}

@@ -83,8 +83,8 @@ def media_tells(type: str, sample: Sample, facts: Sequence[Facts]) -> Iterator[T
         for system in () if tells else systems:
             lead = ranks[:, number] * observed[system, number]
             tells += _shift(feature, sample, column, lead, system, p[system, number])
-        # Of two systems, one's "less" is the other's "more".
-        yield from tells[:1] if len(systems) == 2 else tells
+        # Of two systems, one's "less" is the other's "more". The count of the first would say whose name comes first.
+        yield from sorted(tells, key=lambda tell: -tell.outputs)[:1] if len(systems) == 2 else tells
 
 
 def _others(sample: Sample, values: Floats) -> Floats:

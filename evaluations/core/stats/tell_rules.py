@@ -7,6 +7,7 @@ Every repeat in these patterns is bounded, so the time stays linear whatever the
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ..content.stored import identity
 from ..records import OutputRow
@@ -85,11 +86,12 @@ def rule_tells(outputs: Sequence[OutputRow], names: Iterable[str]) -> list[Tell]
     suspects = {id(output) for output in (*naming, *_holding(outputs, _SELF_CLUES))}
     self_naming = _hits([output for output in outputs if id(output) in suspects], SELF_NAMING)
     named = _hits(naming, KNOWN_MODEL) + _name_hits(outputs, models)
-    systems = _system_names(outputs, sizes)
+    systems, own_names = _system_names(outputs, sizes)
     heading = after_line_break(STAGE_HEADING)
     headed = [output for output in outputs if heading.search("\n" + output.text)]
     marked = _holding_exactly(outputs, _TEMPLATE_CLUES)
-    # One mention is one tell, under the most specific rule that it meets.
+    # One mention is one tell, under the most specific rule that it meets. An own name hides no other tell,
+    # whose absence would name its system.
     systems = _beyond(_unprompted(systems, outputs), self_naming)
     named = _beyond(_unprompted(named, outputs), self_naming + systems)
     by_kind: dict[Kind, list[Hit]] = {
@@ -100,6 +102,8 @@ def rule_tells(outputs: Sequence[OutputRow], names: Iterable[str]) -> list[Tell]
         "template": _unprompted(_hits(marked, TEMPLATE), outputs),
     }
     tells = [tell for kind, hits in by_kind.items() for tell in _tells(kind, hits, sizes)]
+    own = _tells("system_name", _beyond(_unprompted(own_names, outputs), self_naming), sizes)
+    tells += [replace(tell, own_name=True) for tell in own]
     return [*tells, *_empty(outputs, sizes), *_twins(outputs, sizes)]
 
 
@@ -146,20 +150,20 @@ def _name_hits(outputs: Sequence[OutputRow], names: Iterable[str]) -> list[Hit]:
     return _hits(_holding(outputs, usable), pattern) if usable else []
 
 
-def _system_names(outputs: Sequence[OutputRow], sizes: Counter[str]) -> list[Hit]:
-    """A name that is also a word, such as "baseline", counts only where its own system favours it."""
+def _system_names(outputs: Sequence[OutputRow], sizes: Counter[str]) -> tuple[list[Hit], list[Hit]]:
+    """Names, and apart from them those that are words, such as "baseline", where their own system favours them."""
     hits = _name_hits(outputs, sizes)
     uses = Counter((match["tell"].lower(), output.system) for output, match in hits)
     everywhere = Counter(match["tell"].lower() for _, match in hits)
     words = {name.lower() for name in sizes if name.isalpha() and name[1:].islower()}
 
     def telling(name: str, system: str) -> bool:
-        if name not in words:
-            return True
         own, rest = uses[name, system], len(outputs) - sizes[system]
         return name == system.lower() and own * rest > 3 * (everywhere[name] - own) * sizes[system]
 
-    return [(output, match) for output, match in hits if telling(match["tell"].lower(), output.system)]
+    by_word = grouped(hits, lambda hit: hit[1]["tell"].lower() in words)
+    favoured = [hit for hit in by_word.get(True, ()) if telling(hit[1]["tell"].lower(), hit[0].system)]
+    return by_word.get(False, []), favoured
 
 
 def _unprompted(hits: list[Hit], outputs: Sequence[OutputRow]) -> list[Hit]:

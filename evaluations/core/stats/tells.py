@@ -8,6 +8,7 @@ false alarms than one would.
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from ..content.conversations import habits
 from ..content.stored import loaded
 from ..content.words import WORD, count_words
 from ..records import OutputRow
-from .arrays import Floats, Ints, coded, means, members, totals
+from .arrays import Floats, Ints, coded, grouped, means, members, totals
 from .phrasing import percent
 from .tell import EXAMPLES, Tell, example
 from .tell_phrases import Phrases, locate, phrases_of
@@ -79,7 +80,7 @@ def find_tells(outputs: Sequence[OutputRow], *, names: Iterable[str] = (), seed:
     """`names` are further model names to look for. Those in the outputs' own facts are included."""
     ordered = sorted(outputs, key=lambda output: (output.case_id, output.system, output.trial))
     ruled = rule_tells(ordered, names)
-    known = {(tell.system, part.lower()) for tell in ruled for part in tell.feature.split(", ")}
+    known = {(t.system, part.lower()) for t in ruled if not t.own_name for part in t.feature.split(", ")}
     tested = tested_tells(ordered, seed=seed)
     return [*ruled, *(tell for tell in tested if (tell.system, tell.feature.lower()) not in known)]
 
@@ -109,12 +110,20 @@ def sample_of(outputs: Sequence[OutputRow], seed: int, most_outputs: int = MOST_
         return None
     random = np.random.default_rng(abs(seed))
     most = min(MOST_CASES, max(FEWEST_SAMPLED, most_outputs * len(usable) // sum(map(len, usable))))
-    rows = [output for at in sorted(random.permutation(len(usable))[:most]) for output in usable[at]]
+    rows = _in_order_of_texts([usable[at] for at in sorted(random.permutation(len(usable))[:most])])
     names, system = coded([output.system for output in rows])
     case = coded([output.case_id for output in rows])[1]
     shuffles = SHUFFLES if len(names) <= 12 else FEWEST_SHUFFLES
     shuffled = [random.permuted(np.tile(system[own, None], shuffles), axis=0) for own in members(case)]
     return Sample(rows, names, system, case, np.concatenate(shuffled))
+
+
+def _in_order_of_texts(cases: Sequence[Sequence[OutputRow]]) -> list[OutputRow]:
+    """In the order of their names, three systems would get other shuffles if two swapped names, and so other tells."""
+    by_system = grouped(chain.from_iterable(cases), lambda output: output.system)
+    names = sorted(by_system, key=lambda name: [(o.case_id, o.text, str(o.parts)) for o in by_system[name]])
+    rank = {name: number for number, name in enumerate(names)}
+    return [output for case in cases for output in sorted(case, key=lambda output: rank[output.system])]
 
 
 def _p_values(observed: Floats, largest: Floats) -> Floats:

@@ -12,7 +12,7 @@ from evaluations.core.results.results import Results
 from evaluations.core.rubrics.outcome import Outcome
 from evaluations.core.stats.agreement import Agreement
 from evaluations.models import Assignment, Event, Person, Study
-from evaluations.protocol.lifecycle import receipt
+from evaluations.protocol.lifecycle import logged_tells, receipt
 
 from ...same_texts import runs_of
 from ...studies.drafts import settings_of
@@ -81,8 +81,8 @@ class StudyRecord:
     @cached_property
     def tells(self) -> dict[str, int] | None:
         """By kind. None while outputs are still being generated, where a draft's are withheld, or for an import."""
-        if launched := self.last("launched"):
-            return dict(sorted(launched.data["tells"].items()))
+        if self.last("launched"):
+            return logged_tells(self.study)
         if self.study.rated_elsewhere or not self.reader or any(run.busy for run in runs_of(self.study)):
             return None
         draft = draft_for(self.study, self.reader)

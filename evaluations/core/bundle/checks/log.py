@@ -46,11 +46,12 @@ def protocol(bundle: Contents) -> str:
         state = following
     require(state == "unblinded", f"The log ends with the study {state}.")
     launched, settings, units = bundle.last("launched")["data"], bundle.settings, bundle.derived.units
+    tells = bundle.last("unblinded")["data"].get("tells", launched["tells"])
     require(
         [launched[name] for name in ("cases", "units", "raters", "ratings_per_output")]
         == [len(units), sum(map(len, units.values())), settings.raters, settings.ratings_per_output]
         and launched.get("overlap", 0) == min(settings.overlap or 0, len(units))
-        and launched["tells"].keys() == {tell["kind"] for tell in bundle.plan["tells"]},
+        and tells.keys() == {tell["kind"] for tell in bundle.plan["tells"]},
         "The log's account of the launch is not the plan's.",
     )
     unblinded, passed = bundle.last("unblinded")["data"], bundle.last("agreement")["data"]["passed"]
