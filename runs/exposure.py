@@ -27,6 +27,7 @@ from .same_texts import (
     partly_in,
     runs_cleaned_to,
     runs_of,
+    runs_with_as_cell,
     runs_with_same_texts,
     runs_writing,
     shown_how,
@@ -207,6 +208,9 @@ def expose_author(output: Output) -> None:
     run, same = output.run, Output.objects.filter(text_hash=output.text_hash).exclude(run=output.run)
     if cleaned_while_blind().filter(output__in=same).exists() and blind_to(run.author, [run]):
         expose(run.author, [run], "had a model write one of them as it was before cleaning")
+    # In either form, since nothing says which of a cell's two this is.
+    elif runs_with_as_cell(output) and blind_to(run.author, [run]):
+        expose(run.author, [run], "had a model write what is shown with one of them")
 
 
 def log_earlier_exposures(person: Person, joined: Collection[Study]) -> None:

@@ -1,6 +1,6 @@
 """Which runs and studies hold the same texts. It is the text that counts, not the file."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import Any
 
 from django.db.models import Case, Count, F, Q, QuerySet, TextField, Value, When
@@ -13,7 +13,7 @@ from evaluations.core.content.cleaning import STORED, Cleaning
 from evaluations.core.rubrics.rubric import Rubric
 from evaluations.models import BLIND, Study, Suite
 
-from .models import Key, Output, Run, Setup
+from .models import Key, Output, Run, Setup, ShownCell
 from .models.blinding import CLEANED
 
 Likeness = tuple[str, str]
@@ -187,11 +187,26 @@ def runs_writing(texts: Collection[Likeness], runs: QuerySet[Run]) -> set[int]:
     return holders
 
 
+def runs_showing(texts: Container[Likeness], cells: QuerySet[ShownCell]) -> set[int]:
+    rows = cells.values_list("run", "text_hash", "prompt_hash").iterator(2000)
+    return {run for run, digest, prompt in rows if (digest, prompt) in texts}
+
+
+def runs_with_as_cell(output: Output) -> set[int]:
+    """Those with a cell that a blind study shows, and that is this output."""
+    cells = ShownCell.objects.filter(text_hash=output.text_hash, study__state__in=BLIND)
+    return runs_showing(output_hashes(Output.objects.filter(pk=output.pk)), cells)
+
+
 def could_tie(run: Run, digest: str) -> bool:
     """Whether a new output can change who shares a study's texts. Most cannot, and this is far quicker to ask than who."""
+    cleaned, cells = (
+        Key.objects.filter(CLEANED, cleaned_hash=digest),
+        ShownCell.objects.filter(text_hash=digest),
+    )
     return (
         Output.objects.filter(text_hash=digest).exclude(run=run).exists()
-        or Key.objects.filter(CLEANED, cleaned_hash=digest).exists()
+        or cleaned.values("pk").union(cells.values("pk"), all=True).exists()
         or run.setups.exists()
     )
 

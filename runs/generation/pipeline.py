@@ -19,7 +19,7 @@ from ..models import Call, Output, Run
 from ..providers.calls import Request
 from ..providers.environment import scrub
 from ..providers.replies import BROKEN_OFF, CUT_OFF, EMPTY, REFUSED
-from ..same_texts import could_tie
+from ..same_texts import could_tie, runs_with_as_cell
 from ..systems.definition import Stage, System
 from ..systems.gates import GateResult, gate_results
 from ..systems.prompts import Messages, messages_for
@@ -92,7 +92,7 @@ def generate(lease: Lease) -> None:
         )
         if may_expose:
             log_readers_of(output)
-            tie_to_cleaned(run, Output.objects.filter(pk=output.pk))
+            tie_to_cleaned(run, Output.objects.filter(pk=output.pk), runs_with_as_cell(output))
             expose_author(output)
             expose_if_retried(output)
 

@@ -69,6 +69,9 @@ class ShownCell(models.Model):
     prompt_hash = models.CharField(max_length=64, blank=True)
     """For a short text, which counts only under the same prompt."""
 
+    class Meta:
+        indexes = [models.Index(fields=["text_hash"], name="shown_cell_texts")]
+
     def __str__(self) -> str:
         return self.text_hash
 

@@ -23,7 +23,11 @@ def is_named(judge: Judge, written: str) -> bool:
 
 
 def basis_of(draft: Draft) -> str:
-    """A hash of all that the judge would be asked. Empty for a draft without its help."""
+    """A hash of all that the judge would be asked. Empty for a draft without its help.
+
+    It has the texts as they were written too. Other files that clean to the same are no exposure, and whether
+    the scores still count would confirm a guess at the labels.
+    """
     if not draft.blind_settings.judge_assist:
         return ""
     study, material = draft.study, draft.material
@@ -31,7 +35,10 @@ def basis_of(draft: Draft) -> str:
         [
             case_id,
             material.cells.case_panes(case_id),
-            [[*slot, output.shown_hash, output.panes] for slot, output in material.cases[case_id].items()],
+            [
+                [*slot, output.original_hash, output.shown_hash, output.panes]
+                for slot, output in material.cases[case_id].items()
+            ],
         ]
         for case_id in draft.usable
     ]

@@ -3,7 +3,7 @@
 One study's output can be another's cell, so both count alike, whichever column they stand in.
 """
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
@@ -17,7 +17,7 @@ from evaluations.core.content.stored import StoredPane, identity, loaded_panes, 
 from evaluations.models import BLIND, Study
 
 from ..models import Key, Output, Run, ShownCell
-from ..same_texts import Likeness, asked, likeness, output_hashes, runs_of, runs_writing
+from ..same_texts import Likeness, asked, likeness, output_hashes, runs_of, runs_showing, runs_writing
 from .material import Material
 from .panes import output_columns, unpacked_columns
 
@@ -65,7 +65,7 @@ def runs_showing_cells_of(run: Run) -> set[int]:
 def note_shown_cells(
     study: Study, material: Material, as_uploaded: Callable[[OwnPanes], OwnPanes]
 ) -> set[tuple[int, Likeness]]:
-    """Call at launch. Later uploads are compared with these. Returns those that were written so, with their runs."""
+    """Call at launch. Later outputs are compared with these. Returns those that were written so, with their runs."""
     if not material.cells.differing:
         return set()
     runs, prompts = list(runs_of(study)), dict(study.suite.cases.values_list("case_id", asked("")))
@@ -91,11 +91,6 @@ def note_shown_cells(
 
 def shown_cells(study: Study, run: Run) -> set[Likeness]:
     return set(ShownCell.objects.filter(study=study, run=run).values_list("text_hash", "prompt_hash"))
-
-
-def runs_showing(texts: Container[Likeness], cells: QuerySet[ShownCell]) -> set[int]:
-    rows = cells.values_list("run", "text_hash", "prompt_hash").iterator(2000)
-    return {run for run, digest, prompt in rows if (digest, prompt) in texts}
 
 
 def every_cell(outputs: QuerySet[Output], studies: Iterable[Study]) -> Iterator[Likeness]:

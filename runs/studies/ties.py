@@ -18,10 +18,11 @@ from ..same_texts import (
     output_hashes,
     runs_cleaned_to,
     runs_of,
+    runs_showing,
     runs_with_same_texts,
     runs_writing,
 )
-from .pane_exposure import labelled_cells, runs_showing, shown_cells
+from .pane_exposure import labelled_cells, shown_cells
 
 
 def tie_at_launch(study: Study, written_cells: set[tuple[int, Likeness]]) -> None:
@@ -33,7 +34,7 @@ def tie_at_launch(study: Study, written_cells: set[tuple[int, Likeness]]) -> Non
     for upload in _uploads_beside(study, with_cells=not written_cells):
         cells = set(labelled_cells(upload))
         held = cells | output_hashes(upload.outputs.all()) if written_cells else cells
-        own = runs_writing(cells, runs_of(study).filter(mode=Run.Mode.IMPORTED))
+        own = runs_writing(cells, runs_of(study))
         tie(upload, own | {run for run, each in written_cells if each in held})
     for run in runs:
         shown = _as_shown(study, run)
@@ -52,9 +53,7 @@ def _holding(study: Study, run: Run, shown: set[Likeness], others: QuerySet[Run]
     if (cells := ShownCell.objects.filter(run__in=others)).exists():
         holders |= runs_showing(shown | output_hashes(run.outputs.all()), cells)
     if shown:
-        # A cell meets only uploads, since a model can repeat a guess at one unlogged.
-        holders |= runs_writing(shown, others.filter(mode=Run.Mode.IMPORTED))
-        holders |= runs_writing(shown - shown_cells(study, run), others.exclude(mode=Run.Mode.IMPORTED))
+        holders |= runs_writing(shown, others)
         uploads = _uploads_beside(study, with_cells=True).filter(pk__in=others)
         holders.update(upload.pk for upload in uploads if not shown.isdisjoint(labelled_cells(upload)))
     return holders
