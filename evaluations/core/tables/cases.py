@@ -1,6 +1,7 @@
 """Cases, from a file of their own or from the prompts beside outputs."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ..content.conversations import read_prompt
@@ -15,7 +16,7 @@ from ..rubrics.rubric import Rubric
 from ..wording import listed
 from .answers import is_structure
 from .chats import answered_conversations, gist, question_in, without_system_prompts
-from .layout import EXTRA, Layout, settled_roles
+from .layout import EXTRA, PANE, Layout, settled_roles
 
 NUMBERED = "{} has no case_id column, so its cases were numbered from TC-001."
 
@@ -52,6 +53,22 @@ class CaseColumns:
         if self.is_blank(row) or (self.messages is None and [row[i] for i in self.prompts] == [known.prompt]):
             return False
         return self.case(row, "").prompt.strip() != known.prompt.strip()
+
+    def disagree(self, position: int, firsts: dict[str, str]) -> bool:
+        """Whether a filled cell says something else than its case's first, which `firsts` keeps."""
+        for row in self.table.rows:
+            if cell := row[position].strip():
+                first = firsts.setdefault(
+                    (self.id is not None and row[self.id].strip()) or self._asked(row), cell
+                )
+                if cell != first and cell.casefold().split() != first.casefold().split():
+                    return True
+        return False
+
+    def _asked(self, row: tuple[str, ...]) -> str:
+        with suppress(cells.BadCell):
+            return self.case(row, "").prompt.strip()
+        return str(row)
 
     def is_blank(self, row: tuple[str, ...]) -> bool:
         return not any(row[i].strip() for i in (*self.prompts, self.messages) if i is not None)
@@ -100,6 +117,34 @@ class CaseColumns:
             "some prompts are JSON, and raters will see them with brackets and all.": self.had_structures,
         }
         return [f"{self.table.name}: {note}" for note, holds in notes.items() if holds]
+
+
+def leave_to_outputs(
+    layouts: Sequence[Layout], told_differently: Container[tuple[str, str]], read_by_rubric: Sequence[str]
+) -> None:
+    """Takes its role from a column of cases in which one case's rows disagree. It then stays with each output.
+
+    The case would get its first row's cell, and that would say which output the first system wrote.
+    """
+    firsts: dict[str, dict[str, str]] = {}
+    differing: set[str] = set()
+    readers = [CaseColumns(layout, told_differently) for layout in layouts]
+    for columns in readers:
+        for name, position in (columns.details | columns.extra).items():
+            # `Suite.check_again` refuses those.
+            if any(same_column(name, column) for column in read_by_rubric):
+                continue
+            if columns.disagree(position, firsts.setdefault(name, {})):
+                differing.add(name)
+    for layout, columns in zip(layouts, readers, strict=True):
+        for name, position in (columns.details | columns.extra).items():
+            if name in differing:
+                column = layout.table.columns[position]
+                layout.roles[column] = PANE
+                layout.add_note(
+                    f"{quoted(column)} differs between the rows of a case, so it stays with each output. "
+                    "If it belongs to the case, make those cells alike or give a cases file."
+                )
 
 
 class Suite:

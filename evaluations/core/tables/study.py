@@ -19,7 +19,7 @@ from ..records import CaseRow, OutputRow
 from ..rubrics.rubric import Rubric
 from ..wording import listed
 from .answers import Answer, Answers
-from .cases import NUMBERED, CaseColumns, Suite
+from .cases import NUMBERED, CaseColumns, Suite, leave_to_outputs
 from .chats import answered_conversations, told_differently
 from .columns import check_mapping, lay_out
 from .layout import IGNORE, PANE, Layout, settled_roles
@@ -98,6 +98,8 @@ def read_study_tables(
     elif earlier_cases and cases is None and not any(layout.has("prompt", "messages") for layout in layouts):
         study.keep_cases(earlier_cases, "the draft")
     differing = set() if study.cases_file else told_differently(layouts)
+    if not study.cases_file:
+        leave_to_outputs(layouts, differing, kept)
     for layout in layouts:
         if layout.kind == "cases":
             study.knows_cases = study.suite.read(layout, problems)
