@@ -25,6 +25,7 @@ from ..models import Output, Run
 from ..same_texts import studies_using
 from .pane_exposure import runs_showing_cells_of
 from .panes import packed_columns
+from .ties import tie_to_later_launches
 
 
 @transaction.atomic
@@ -52,6 +53,7 @@ def import_outputs(
     fields = ["run", "case", "system", "trial", "text", "text_hash", "facts", "measures", "spare_measures"]
     insert(Output, [*fields, "problem", "parts", "asides", "paths", "columns"], rows)
     media.hold(run, files_in([(o.parts, o.columns) for o in outputs if o.parts or o.columns]))
+    tie_to_later_launches(run)
     alike = runs_showing_cells_of(run)
     if also:
         lock_with(run, [*also, *studies_using(Run.objects.filter(pk__in=alike)).filter(state__in=BLIND)])

@@ -1,17 +1,21 @@
 """Tying a study's runs to the earlier ones that hold its texts in another form: cleaned, or as a cell.
 
 Whoever has read one of two tied runs is exposed to both. A run that comes later is tied when it is stored.
+On PostgreSQL a launch and a run that are stored at one time do not see each other, so each looks again afterwards.
 """
 
 from collections.abc import Collection
 
+from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
-from evaluations.models import Person, Study
+from evaluations.models import BLIND, Person, Study
+from evaluations.transactions import writing
 
-from ..exposure import IN_A_DELETED_RUN, expose, exposures, tie
+from ..exposure import IN_A_DELETED_RUN, expose, exposures, tie, tie_to_cleaned
 from ..models import Key, Output, Run, SeenText, ShownCell
 from ..models.blinding import CLEANED
+from ..models.jobs import OPEN
 from ..same_texts import (
     Likeness,
     each_cleaned,
@@ -22,12 +26,13 @@ from ..same_texts import (
     runs_with_same_texts,
     runs_writing,
 )
-from .pane_exposure import labelled_cells, shown_cells
+from .pane_exposure import labelled_cells, runs_showing_cells_of, shown_cells
 
 
 def tie_at_launch(study: Study, written_cells: set[tuple[int, Likeness]]) -> None:
     """Call once its texts are copied out, and before the launch is logged."""
-    runs = list(runs_of(study))
+    runs, settled = list(runs_of(study)), _versions(Run.objects.exclude(batch__jobs__state__in=OPEN))
+    transaction.on_commit(lambda: _tie_again({pk for pk, _ in _versions(Run.objects.all()) - settled}))
     others = Run.objects.exclude(pk__in=[run.pk for run in runs])
     if not (others.exists() or SeenText.objects.exists()):
         return
@@ -40,6 +45,25 @@ def tie_at_launch(study: Study, written_cells: set[tuple[int, Likeness]]) -> Non
         shown = _as_shown(study, run)
         _expose_who_saw_deleted(study, shown)
         tie(run, [each.pk for each in _apart(study, _holding(study, run, shown, others))])
+
+
+def tie_to_later_launches(run: Run) -> None:
+    """Call before tying an upload to the studies that are blind by now."""
+    blind = Study.objects.filter(state__in=BLIND)
+    later = blind.exclude(pk__in=list(blind.values_list("pk", flat=True)))
+    transaction.on_commit(lambda: _tie_again([run.pk] if later.exists() else []))
+
+
+def _versions(runs: QuerySet[Run]) -> set[tuple[int, object]]:
+    """A retry makes another."""
+    return set(runs.values_list("pk", "batch__queued_at"))
+
+
+def _tie_again(ids: Collection[int]) -> None:
+    for run in Run.objects.filter(pk__in=ids).order_by("pk"):
+        holders = runs_showing_cells_of(run)
+        with writing():
+            tie_to_cleaned(run, run.outputs.all(), holders)
 
 
 def _as_shown(study: Study, run: Run) -> set[Likeness]:

@@ -9,11 +9,13 @@ from evaluations.suites import store_suite
 from runs.exposure import exposures
 from runs.same_texts import runs_of
 from runs.studies.drafts import clone, create_draft, replace_outputs
+from runs.studies.importing import import_outputs
 from runs.studies.launch import launch
 from runs.studies.roles import add_member
 from runs.studies.settings import StudySettings
 from tests.api_client import Api
 from tests.blinding.colleagues import HELPED, generated_runs
+from tests.blinding.racing import during_the_launch
 from tests.builders import RUBRIC, answers, finished_study, make_draft
 from tests.judging import judged, make_judge, says
 
@@ -123,3 +125,31 @@ def test_a_judges_earlier_scores_do_not_confirm_a_guess_at_the_labels(by, collea
     ]
     assert (exposures(colleague, study), told) == ([], [["judge"], ["judge"]])
     assert blockers_with(text) == [] and exposures(colleague, study)
+
+
+@pytest.mark.two_writers
+@pytest.mark.parametrize("ends_first", ["the launch", "the upload"])
+def test_whoever_uploads_the_panes_during_the_launch_is_logged(by, colleague, monkeypatch, ends_first):
+    rows = [
+        OutputRow("TC-001", system, f"Another answer {number}", columns={"passage": passage})
+        for number, (system, passage) in enumerate(PASSAGES.items())
+    ]
+    study, names = with_passages(show=["passage"]), {"cases_name": "own.csv", "outputs_name": "own.csv"}
+
+    def upload():
+        import_outputs([CaseRow("TC-001", "Question 1?")], rows, **names, by=colleague)
+
+    during_the_launch(upload, study, by, monkeypatch, ends_first)
+    assert logged(study) == 1
+
+
+@pytest.mark.two_writers
+def test_so_is_whoever_reads_a_run_that_wrote_a_pane_during_the_launch(by, colleague, model, monkeypatch):
+    study, runs = with_passages(show=["passage"]), []
+
+    def generate():
+        runs.append(writing(PASSAGES["old"], "old", colleague, model))
+
+    during_the_launch(generate, study, by, monkeypatch, "the run")
+    Api(colleague).post(f"/runs/{runs[0]}/expose", status=204)
+    assert logged(study) == 1

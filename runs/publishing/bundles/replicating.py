@@ -36,6 +36,7 @@ from ...studies.material import system_names
 from ...studies.pane_exposure import runs_showing_cells_of
 from ...studies.panes import DETAILS, is_among
 from ...studies.settings import StudySettings
+from ...studies.ties import tie_to_later_launches
 from ...systems.definition import System
 from ...systems.files import read_system
 from ...systems.versions import store_system
@@ -190,6 +191,7 @@ class _Replication:
         for run in runs.values():
             if self.copies:
                 media.hold(run, files_in(list(run.outputs.values_list("parts", "columns"))))
+            tie_to_later_launches(run)
             tie_to_cleaned(run, run.outputs.all(), runs_showing_cells_of(run))
         expose(self.by, runs.values(), "imported a bundle of them")
         return runs
