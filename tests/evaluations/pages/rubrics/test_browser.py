@@ -26,6 +26,7 @@ def test_a_rubric_is_built_in_the_form_beside_its_preview(page):
     page.get_by_role("link", name="Rubrics").click()
     assert_accessible(page)
     page.get_by_role("link", name="New rubric").click()
+    page.wait_for_load_state()
     preview = page.locator("#part-preview")
 
     press(page, "Count")
