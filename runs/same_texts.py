@@ -1,6 +1,6 @@
 """Which runs and studies hold the same texts. It is the text that counts, not the file."""
 
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from django.db.models import Case, Count, F, Q, QuerySet, TextField, Value, When
@@ -32,16 +32,19 @@ def runs_of(study: Study) -> QuerySet[Run]:
     return Run.objects.filter(setups__study=study).order_by("pk")
 
 
+def cleaning_in(choices: Mapping[str, object]) -> Cleaning:
+    return Cleaning.model_validate(choices.get("cleaning", {}), context=STORED)
+
+
 def shown_how(study: Study) -> tuple[object, ...]:
     """Besides its runs, all that decides which texts its raters see, and side by side with which."""
     settings, choices = study.blind_settings, Setup.objects.values_list("choices", flat=True).get(study=study)
-    cleaning = Cleaning.model_validate(choices.get("cleaning", {}), context=STORED)
     pairs = settings.pairs, settings.pairs == "baseline" and choices["baseline"]
     gaps = settings.missing_outputs, choices.get("accept_incomplete", False)
     # Another sample would say, case by case, where an output is missing or which texts have a tell.
     sizes = settings.sample, settings.judge_assist and settings.judge_assist.cases
     drawn = any(sizes) and (sizes, settings.seed)
-    return study.design, pairs, cleaning, gaps, settings.shown, drawn, settings.route_by
+    return study.design, pairs, cleaning_in(choices), gaps, settings.shown, drawn, settings.route_by
 
 
 def runs_with_same_texts(runs: Iterable[Run], among: QuerySet[Run] | None = None) -> QuerySet[Run]:

@@ -27,8 +27,9 @@ from evaluations.core.wording import counted, listed
 from evaluations.models import BLIND, State, Study
 from evaluations.suites import unfit_cases
 
-from ..models import Judging, Run
+from ..models import Judging, Run, Setup
 from ..same_texts import (
+    cleaning_in,
     outputs_as_criteria,
     runs_of,
     studies_sharing_texts,
@@ -376,6 +377,12 @@ class Draft:
                 "the shared systems' outputs from the others. So can whoever coordinates both, who is therefore "
                 "logged as exposed, and then needs a written reason to rate."
             )
+        if self.cleaned_otherwise:
+            warnings.append(
+                "A blind study has some of these texts and cleans them by other rules. Someone who rates in either "
+                "and has an account here could use that to find out whose a text is. Keep the rules the same, or "
+                "unblind that study first."
+            )
         return warnings
 
     @cached_property
@@ -396,3 +403,14 @@ class Draft:
     def partly_blind(self) -> bool:
         sharing = studies_using(self.runs).filter(state__in=BLIND)
         return any(list(runs_of(other)) != self.runs for other in sharing)
+
+    @cached_property
+    def cleaned_otherwise(self) -> bool:
+        """A generated run counts only where that study uses it too, since a model may have repeated a blind text."""
+        chosen = Setup.objects.filter(study__state__in=BLIND).values_list("study", "choices")
+        others = [study for study, choices in chosen if cleaning_in(choices) != self.settings.cleaning]
+        uploads = [run for run in self.runs if not run.batch_id]
+        return bool(others) and (
+            studies_using(self.runs).filter(pk__in=others).exists()
+            or studies_with_same_texts(uploads, Study.objects.filter(pk__in=others)).exists()
+        )

@@ -109,7 +109,8 @@ def basis(draft: Draft) -> str:
     """A hash of all that a survey depends on. While outputs are on their way, it says only that."""
     study, busy = draft.study, [run.busy for run in draft.runs]
     counts = {} if any(busy) else _output_counts(study)
-    chosen, others = draft.settings.model_dump(mode="json"), [draft.told_as_unblinded, draft.partly_blind]
+    chosen = draft.settings.model_dump(mode="json")
+    others = [draft.told_as_unblinded, draft.partly_blind, draft.cleaned_otherwise]
     return content_hash(
         [chosen, [run.pk for run in draft.runs], study.rubric_version.content_hash, busy, counts, others]
     )

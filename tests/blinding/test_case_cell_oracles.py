@@ -73,3 +73,17 @@ def test_a_text_as_a_second_study_cleans_it_names_the_shared_system_as_the_proto
         s: Api(colleague).get(f"/runs/{run}")["figures"]["words"]["mean"] is None for s, run in runs.items()
     }
     assert (withheld, list(map(logged, studies))) == ({"old": True, "next": False}, [0, 0])
+
+
+@pytest.mark.parametrize(
+    ("text", "cleaning", "warned"),
+    [
+        ("Answer", {"flatten": True}, True),
+        ("Answer", {}, False),
+        ("Another answer", {"flatten": True}, False),
+    ],
+)
+def test_launch_warns_where_a_blind_study_cleans_a_shared_text_by_other_rules(by, text, cleaning, warned):
+    launch(make_draft(text=lambda case, system: f"Answer {case} of {system}"), by=by)
+    second = make_draft(text=lambda case, system: f"{text} {case} of {2 * system}", cleaning=cleaning)
+    assert ("other rules" in str(Api(by).get(f"/studies/{second.slug}/draft")["warnings"])) == warned
