@@ -1,10 +1,7 @@
 """What a draft would launch with, and what stands in its way. It names systems: see `withholding`."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-
-from django.utils import timezone
 
 from evaluations.core.canonical import Keyed
 from evaluations.core.content.parts import for_raters, plain_text
@@ -15,7 +12,7 @@ from evaluations.core.protocol.designs import design_for
 from evaluations.core.protocol.plan import Plan
 from evaluations.core.protocol.routing import Routing
 from evaluations.core.protocol.settings import FEWEST_RATED
-from evaluations.core.protocol.stopping import FEWEST_CASES, first_cases, look_sizes
+from evaluations.core.protocol.stopping import first_cases
 from evaluations.core.protocol.units import MOST_ITEMS, Slot
 from evaluations.core.rubrics.example import Example
 from evaluations.core.rubrics.marks import Mark
@@ -36,10 +33,11 @@ from ..same_texts import (
     studies_using,
     studies_with_same_texts,
 )
+from . import cautions
 from .drafts import settings_of
 from .groups import Groups
 from .levelling import Levelled, idle_rules
-from .material import Material, cases_on_offer, gaps_in_words, gather, system_names, withdrawn_before
+from .material import Material, gaps_in_words, gather, system_names, withdrawn_before
 from .pane_checks import pane_blockers, pane_warnings
 from .panes import hidden_columns, hiding_note
 from .shared_baseline import shares_only_its_baseline
@@ -262,77 +260,10 @@ class Draft:
             f"The plan would {size}, and the limit is {MAX_PLANNED:,}. Use fewer cases or systems{way_out}."
         )
 
-    def _unpaired(self) -> list[str]:
-        unpaired = []
-        for case_id, slots in self.slots.items():
-            alone = sorted(set(slots).difference(self.design.usable(slots)))
-            unpaired += [f'case "{case_id}", "{slot.system}", trial {slot.trial}' for slot in alone]
-        return unpaired
-
-    def _unequal_trials(self) -> bool:
-        """Of those that would be rated, over all cases."""
-        rated = {slot for slots in self.slots.values() for slot in self.design.usable(slots)}
-        return len(set(Counter(slot.system for slot in rated).values())) > 1
-
     def _gap_warnings(self) -> list[str]:
-        warnings, blind, gaps = [], self.blind_settings, self.material.gaps
-        if gaps and blind.missing_outputs == "refuse":
+        if self.material.gaps and self.blind_settings.missing_outputs == "refuse":
             return []  # They block the launch, and nothing is left out yet.
-        if gaps:
-            warnings.append(gaps_in_words(gaps))
-        if incomplete := self.material.incomplete:
-            warnings.append(
-                f"{counted(incomplete, 'output')} will be rated though cut off, broken off or refused."
-            )
-        if left_out := [*self.material.left_out, *(c for c in self.material.cases if c not in self.usable)]:
-            warnings.append(
-                f"Left out, for lack of outputs: {counted(len(left_out), 'case')} ({listed(left_out)})."
-            )
-        if self._unequal_trials():
-            warnings.append(
-                "Some systems have more trials than others. A coordinator can then tell who is winning while blind, "
-                "from how many of a case's outputs do well. Give each system the same number to avoid that."
-            )
-        if unpaired := self._unpaired():
-            warnings.append(
-                f"{counted(len(unpaired), 'output')} would not be rated, for lack of a partner in the same trial: "
-                f"{listed(unpaired)}."
-            )
-        return warnings
-
-    def _size_warnings(self) -> list[str]:
-        warnings, blind = [], self.blind_settings
-        if blind.forgoes_agreement(blind.ratings_per_output):
-            warnings.append(
-                "With one rating for each output and an overlap of 0, the study will have no agreement figure. "
-                "The plan declares that, so unblinding needs no reason, and the results will say so."
-            )
-        elif blind.fewest_raters < 2:
-            way = "“How many get one more rating” in the settings" if self.on_page else "overlap"
-            warnings.append(
-                "With one rating for each output, agreement cannot be measured, and unblinding needs a reason. "
-                f"Set {way} to 30 to have that many cases rated twice, or to 0 to declare that the study will have "
-                "no agreement figure."
-            )
-        if blind.stopping and self.slots and len(look_sizes(len(self.slots))) == 1:
-            warnings.append(
-                f"With {counted(len(self.slots), 'case')} the study cannot stop early: it takes no look at fewer "
-                f"than {FEWEST_CASES}, and will run to its end."
-            )
-        if blind.sample and blind.sample > (offered := cases_on_offer(self.study).count()):
-            warnings.append(
-                f"The sample of {blind.sample:,} is more than the {offered:,} that there are, so every case is used."
-            )
-        return warnings
-
-    def _team_warnings(self) -> list[str]:
-        warnings, deadline = self.groups.warnings() if self.groups else [], self.study.deadline
-        if not self.groups and any(rater.tags for rater in self.settings.team):
-            way = "“Send cases to raters by” in the settings" if self.on_page else "route_by"
-            warnings.append(f"Any rater may get any case, whatever their tags. To go by them, set {way}.")
-        if deadline and deadline < timezone.localdate():
-            warnings.append(f"The deadline, {deadline}, has passed.")
-        return warnings
+        return cautions.of_gaps(self.material, self.usable) + cautions.of_trials(self.design, self.slots)
 
     def _pane_blockers(self) -> list[Blocker]:
         return pane_blockers(self.material, self.blind_settings, self.on_page)
@@ -354,19 +285,13 @@ class Draft:
             warnings.append(
                 f"Left out, as withdrawn from the study that this was cloned from: {listed(self.withdrawn)}."
             )
-        warnings += self._size_warnings() + self._team_warnings()
+        warnings += cautions.of_size(self.study, len(self.slots), on_page=self.on_page)
+        warnings += cautions.of_team(self.study, self.settings, self.groups, on_page=self.on_page)
         if any(run.mode == Run.Mode.DETERMINISTIC for run in self.runs):
             warnings.append(
                 "Some outputs were made in deterministic mode: they are placeholders, not a model's answers."
             )
-        words = f"{self.study.title} {blind.instructions}".lower()
-        if named := [f'"{name}"' for name in self.systems if len(name) > 3 and name.lower() in words]:
-            warnings.append(f"Raters will see the title and the instructions, which name {listed(named)}.")
-        words = " ".join(f"{entry.column} {entry.label}" for entry in blind.show or ()).lower()
-        if named := [f'"{name}"' for name in self.systems if len(name) > 3 and name.lower() in words]:
-            warnings.append(
-                f"Raters get the names and headings of the shown columns, which name {listed(named)}."
-            )
+        warnings += cautions.of_names(self.study, self.systems)
         if self.told_as_unblinded:
             warnings.append(
                 "Some of these texts are in an unblinded study. Whoever saw its results should not rate."
