@@ -64,6 +64,7 @@ ONE_DATABASE_PATHS = (
     "tests/test_stopping_early.py",
     # They are about arithmetic on a study that is stored as any other.
     "tests/blinding/test_equations.py",
+    "tests/blinding/test_shared_systems.py",
     "tests/evaluations/analysis/test_figures.py",
     "tests/evaluations/core/",
     # It is about the browser.

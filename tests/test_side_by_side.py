@@ -42,6 +42,7 @@ from runs.studies.unblinding import unblind
 from tests.api_client import Api
 from tests.builders import PAIRWISE, Rater, create_from_path, make_draft
 from tests.bundling import bundled, edited, failures, guess_all, packed, read, unpacked
+from tests.exported import exported, finish, rows, table
 from tests.public_data import data_set, expected
 from tests.side_by_side import (
     BOTH,
@@ -55,23 +56,6 @@ from tests.side_by_side import (
     reference_item,
     set_study,
 )
-
-
-def exported(study, name):
-    return b"".join(exports.export_blocks(study, name))
-
-
-def rows(study, name):
-    return list(csv.DictReader(io.StringIO(exported(study, name).decode("utf-8-sig"))))
-
-
-def table(study, name):
-    return read_judgements(Source(name, exported(study, name)))
-
-
-def finish(study, by):
-    close(study, by=by)
-    unblind(study, by=by, override="A test.")
 
 
 def confused(texts):

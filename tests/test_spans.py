@@ -29,10 +29,10 @@ from runs.studies.roles import add_member
 from tests.api_client import Api
 from tests.builders import make_draft, make_study
 from tests.bundling import bundled, edited, failures, packed, unpacked
+from tests.exported import exported, finish, rows, table
 from tests.judging import judged, make_judge, outputs_in, says
 from tests.mock_model import model  # noqa: F401
 from tests.public_data import data_set, expected
-from tests.test_side_by_side import exported, finish, rows, table
 
 ERRORS = {
     "key": "errors",

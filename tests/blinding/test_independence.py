@@ -12,8 +12,8 @@ from evaluations.core.canonical import Keyed
 from evaluations.core.protocol import units
 from evaluations.models import Assignment, Item, Place, Study, Unit
 from runs.studies.launch import launch
-from tests.blinding.test_equations import rows
 from tests.builders import PAIRWISE, RUBRIC, make_draft, make_study
+from tests.exported import rows
 
 LAUNCHES = 80
 

@@ -13,8 +13,8 @@ from evaluations.core.protocol.plan import deal
 from evaluations.core.records import OutputRow
 from runs.studies.tells import launched_tells
 from runs.studies.withholding import draft_for
-from tests.blinding.test_equations import rows
 from tests.builders import PAIRWISE, answers, make_draft, make_study
+from tests.exported import rows
 from tests.side_by_side import RANKED, set_study
 
 

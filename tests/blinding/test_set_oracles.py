@@ -1,13 +1,10 @@
 """What a judge of sets, a case's own criteria and unequal trials could tell while a study is blind."""
 
-import csv
-import io
 from collections import defaultdict
 
 import pytest
 
 from evaluations.accounts import add_person
-from evaluations.analysis import exports
 from evaluations.core.errors import Refused
 from evaluations.core.records import OutputRow
 from evaluations.core.rubrics.rubric import Rubric
@@ -22,12 +19,9 @@ from runs.studies.launch import launch
 from runs.studies.roles import add_member
 from runs.studies.withholding import draft_for
 from tests.builders import make_draft, make_study
+from tests.exported import rows
 from tests.judging import judged, make_judge, outputs_in, says
 from tests.side_by_side import RANKED, SCORED, body, careful, set_study
-
-
-def rows(study, name):
-    return list(csv.DictReader(io.StringIO(b"".join(exports.export_blocks(study, name)).decode("utf-8-sig"))))
 
 
 def criteria_from(column, **more):

@@ -1,13 +1,11 @@
 """The same figures on a page, in the status and in an export."""
 
-import csv
-import io
 import json
 
 import pytest
 
 from evaluations.analysis.closing import close
-from evaluations.analysis.exports import export_blocks, exports
+from evaluations.analysis.exports import exports
 from evaluations.analysis.results import results_json
 from evaluations.core.reading.source import Source
 from evaluations.core.records import OutputRow
@@ -17,19 +15,12 @@ from evaluations.core.tables.judgements import read_judgements
 from evaluations.protocol.amendments import reassign
 from runs.studies.unblinding import unblind
 from tests.builders import PAIRWISE, RUBRIC, answers, by_quality, finished_study, make_study, status
+from tests.exported import exported, rows
 
 SCALE = Rubric.model_validate(
     {"name": "one", "dimensions": [{"key": "q", "kind": "scale", "min": 0, "max": 5}]}
 )
 VECTOR = [case.split() for case in ["002 444", "222 545", "424 555", "022 244", "445 442", "000 544"]]
-
-
-def exported(study, name):
-    return b"".join(export_blocks(study, name))
-
-
-def rows(study, name):
-    return list(csv.DictReader(io.StringIO(exported(study, name).decode("utf-8-sig"), newline="")))
 
 
 def table(study, name):
