@@ -2,7 +2,7 @@
 
 import secrets
 from collections import defaultdict
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from random import Random
 
 import numpy as np
@@ -96,6 +96,24 @@ def test_the_order_of_a_cases_many_pairs_does_not_sort_its_texts_into_their_syst
     ]
     _, (rater, *_) = make_study(rubric=PAIRWISE, cases=12, rows=given, ratings_per_output=2)
     assert share_sorted(rater) == 1 if planted else share_sorted(rater) <= 0.5
+
+
+def test_a_dozen_cases_of_three_systems_in_pairs_leave_few_sortings_as_the_protocol_admits():
+    """The rater recognises "a". In each case the other two texts are named rightly, or the other way round."""
+    given = [
+        OutputRow(f"TC-{n:03d}", system, f"Answer {n} {system}") for n in range(1, 13) for system in "abc"
+    ]
+    _, (rater, *_) = make_study(rubric=PAIRWISE, cases=12, rows=given, ratings_per_output=2)
+    cases = defaultdict(list)
+    for texts in screens_of(rater):
+        cases[texts[0].split()[1]].append(["abc".index(text[-1]) for text in texts])
+    named = np.array([[0, 1, 2], [0, 2, 1]])[:, list(cases.values())]
+    swaps = np.array(list(product([0], *[[0, 1]] * 11)))
+    shown = named[swaps, range(12)]
+    is_pair = (np.sort(shown)[..., None, :] == list(combinations(range(3), 2))).all(-1)
+    sides = (is_pair * np.sign(shown[..., :1] - shown[..., 1:])).sum((1, 2))
+    fits = (is_pair.sum(1) == 4).all((1, 2)) & (sides == 0).all(1)
+    assert fits[0] and fits.sum() < len(swaps) / 50
 
 
 @pytest.mark.parametrize("winner", ["greedy", "sampled"])
