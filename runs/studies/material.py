@@ -194,7 +194,9 @@ def gather(study: Study, settings: StudySettings, runs: Sequence[Run], only: Seq
             whole = loaded(text, parts)
             conversing |= TOOL_CALLS in parsed(measures)
             if parts and settings.cleaning.final_answer_only and messages_in(whole):
-                whole, parts, own_asides = final_answer(whole), None, None
+                whole, parts = final_answer(whole), None
+                # As a plain answer has them. Dropped here alone, those that are kept would mark the other system.
+                own_asides = [aside | {"before": 0} for aside in own_asides or ()]
             content = for_raters(whole, settings.cleaning.apply)
             shown = plain_text(content)
         else:

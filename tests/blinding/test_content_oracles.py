@@ -213,3 +213,21 @@ def test_a_bundle_commits_to_the_reasoning_that_a_replication_shows(tmp_path, by
     for change in (lambda own: own[0]["asides"][0].update(text="I lie."), lambda own: own[0].pop("asides")):
         forged = packed(edited(unpacked(data), "outputs.jsonl", change))
         assert "system prompts and reasoning" in failures(forged).get("outputs", "")
+
+
+@pytest.mark.parametrize("keep", ["system_prompts", "reasoning"])
+def test_what_is_kept_beside_a_final_answer_does_not_mark_the_system_without_tools(upload, by, keep):
+    def output(case, system):
+        call = {"role": "assistant", "tool_calls": [{"name": "search", "arguments": {}}]}
+        steps = [call, {"role": "tool", "content": "Nothing."}] * system
+        answer = {"role": "assistant", "content": f"Answer {case}.", "reasoning_content": "Easy."}
+        return json.dumps([{"role": "system", "content": "Be brief."}, *steps, answer])
+
+    study = upload(
+        "final", by, choices={"cleaning": {"keep": [keep], "final_answer_only": True}}, output=output
+    )
+    launch(study, by=by)
+    kept = {"system_prompts": "System: Be brief.", "reasoning": "Reasoning: Easy."}[keep]
+    assert sorted(Item.objects.values_list("text", flat=True)) == [
+        f"{kept}\n\nAssistant: Answer {case}." for case in (0, 0, 1, 1)
+    ]
