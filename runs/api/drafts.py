@@ -62,8 +62,8 @@ class DraftView(Endpoint):
             )
         return Response(
             {
-                **draft.material.counts(),
-                "systems": draft.material.systems,
+                **draft.counts(),
+                "systems": draft.systems,
                 "runs": [run.key for run in draft.runs],
                 "hidden_columns": draft.hidden_columns,
                 "blockers": list(map(asdict, blockers)),

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any
 
 from django.db.models import QuerySet
 
@@ -129,9 +128,6 @@ class Material:
             for case_id, outputs in self.cases.items()
             for slot, output in outputs.items()
         ]
-
-    def counts(self) -> dict[str, Any]:
-        return {"cases": len(self.cases), "systems": len(self.systems), "outputs": self.size}
 
 
 def withdrawn_before(study: Study) -> list[str]:

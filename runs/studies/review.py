@@ -107,6 +107,13 @@ class Draft:
     def blind_tells(self) -> list[BlindTell]:
         return unlabelled(self.tells)
 
+    def counts(self) -> dict[str, int]:
+        return {
+            "cases": len(self.material.cases),
+            "systems": len(self.systems),
+            "outputs": self.material.size,
+        }
+
     def plan(self, secret: Keyed) -> Plan:
         return planning.make_plan(
             self.slots,

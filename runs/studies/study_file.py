@@ -128,7 +128,7 @@ def create_from_file(
                 f'Before the launch, the judge "{assist.judge}" must score every case, which `blindeval study launch` '
                 f"has it do. To see the cost first: blindeval study launch {file.slug} --dry-run"
             )
-        return Created(slug=file.slug, **draft.material.counts(), notes=notes + draft.warnings())
+        return Created(slug=file.slug, **draft.counts(), notes=notes + draft.warnings())
 
 
 def named_runs(keys: Sequence[str], person: Person) -> list[Run]:

@@ -52,13 +52,12 @@ class Withheld(Draft):
 
     @cached_property
     def material(self) -> Material:
-        untouched = {
-            "cleaning": Cleaning(),
-            "missing_outputs": "keep",
-            "accept_incomplete": True,
-            "sample": None,
-        }
-        return gather(self.study, self.settings.model_copy(update=untouched), self.runs)
+        raise Conflict(self.reason, code=EXPOSURE)
+
+    def counts(self) -> dict[str, int]:
+        """Of all that it holds. Beside a run of chosen cases, those with an output would say which another run lacks."""
+        cases, outputs = self.study.suite.cases, Output.objects.filter(run__in=self.runs)
+        return {"cases": cases.count(), "systems": len(self.systems), "outputs": outputs.count()}
 
     def blind_tells(self) -> list[BlindTell]:
         raise Conflict(self.reason, code=EXPOSURE)

@@ -18,6 +18,7 @@ from runs.studies.settings import StudySettings
 from runs.systems.definition import System
 from runs.systems.versions import store_system
 from tests.api_client import Api
+from tests.blinding.colleagues import generated_runs
 from tests.builders import PAIRWISE, RUBRIC, answers, make_draft
 from tests.judging import judged, make_judge
 from tests.mock_model import error
@@ -169,3 +170,24 @@ def test_a_provider_that_refuses_a_later_stage_does_not_quote_the_output_under_i
     assert "The provider" in told() and "A known answer" not in told()
     Api(colleague).post(f"/runs/{run}/expose", status=204)
     assert "A known answer" in told()
+
+
+def test_a_drafts_counts_do_not_say_which_run_has_a_cases_only_output(runs, by, colleague, model):
+    """Each run has one output. Beside a run with the first case's alone, the cases of both would be one or two."""
+    answered = {"one": "Question 0", "two": "Question 1", "probe": "Question 0"}
+    model.answer = lambda body: f"From {body['model']}." * (answered[body["model"]] in str(body))
+    uneven = generated_runs(["one", "two"], runs[0].suite, by)
+    [probe] = generated_runs(["probe"], runs[0].suite, colleague)
+    choices = StudySettings(title="A study", missing_outputs="keep")
+    study = create_draft("ours", choices, store_rubric(RUBRIC, by=by), uneven, by=by)
+    add_member(study, colleague, "coordinator", by=by)
+    launch(study, by=by)
+    api = Api(colleague)
+
+    def counts(run):
+        file = {"slug": f"with-{run.label}", "runs": [run.key, probe.key]}
+        replies = api.post("/studies", file, status=201), api.get(f"/studies/{file['slug']}/draft")
+        return [(reply["cases"], reply["outputs"]) for reply in replies]
+
+    assert counts(uneven[0]) == counts(uneven[1])
+    assert exposures(colleague, study) == []
