@@ -58,12 +58,12 @@ FEWEST_REPEATED = 10
 """Outputs. Short answers recur by chance in any system's trials."""
 TWINS: dict[Kind, tuple[str, str, str]] = {
     "same_trials": (
-        "one text in several trials",
+        "One system repeats its text in several trials",
         "another of its trials",
         "Use one trial of each system, or let them all vary.",
     ),
     "same_text": (
-        "one text from several systems",
+        "One system writes the same text as another",
         "another system's",
         "Leave one of those systems out, or compare two at a time.",
     ),
