@@ -29,12 +29,18 @@ from .units import (
 )
 
 Cases = Mapping[str, Sequence[Slot]]
+Pair = tuple[Slot, Slot]
 Units = dict[str, list[PlannedUnit]]
 """By case id."""
 Tasks = Mapping[str, Mapping[str, list[Task]]]
 """By seat and case id."""
 TakeRarest = Callable[[Iterable[object]], int]
 """Gives the index of the alternative that the seat, and then the study, has had least, and counts it."""
+
+
+def has_trials(cases: Cases) -> bool:
+    """Whether a system has several outputs in some case."""
+    return any(len(slots) > len({slot.system for slot in slots}) for slots in cases.values())
 
 
 @dataclass(frozen=True)
@@ -69,8 +75,11 @@ class Design(ABC):
         """Change the tasks' orders, in place, now that every seat has its own."""
 
     def balances_every_place(self, cases: Cases) -> bool:
-        """Of a case's units. If not, only which of them comes first is balanced."""
-        return True
+        """Of a case's units. If not, only which of them comes first is balanced.
+
+        Not with trials. A rater may see which are alike, and by that pattern find the case that evens this one out.
+        """
+        return not has_trials(cases)
 
     def choices(self, slots: Sequence[Slot]) -> int:
         """How many units a case's own are chosen from."""
@@ -125,7 +134,7 @@ class Pairwise(Design):
     def cut(self, cases: Cases, secret: Keyed, format: int = 2) -> Units:
         linked: dict[str, frozenset[str]] = {}
         budgets: dict[object, _Budget] = {}
-        units = {}
+        chosen = {}
         for case in secret.shuffled(cases, "pairs/v1"):
             pairs = self._candidates(cases[case])
             if isinstance(self.pairs, int):
@@ -134,6 +143,11 @@ class Pairwise(Design):
                 alike = (self.groups.get(case), outputs)
                 budget = budgets.setdefault(alike, _Budget(linked, by_trial=not is_even(outputs)))
                 pairs = budget.choose(secret.shuffled(pairs, "budget/v1", case), self.pairs)
+                if self.pairs >= len({slot.system for slot in outputs}) > 4:
+                    budget.trade(pairs, secret.shuffler("trade/v1", case))
+            chosen[case] = pairs
+        units = {}
+        for case, pairs in chosen.items():
             by_key = {"p-" + secret("pair/v1", case, pair)[:16]: pair for pair in pairs}
             units[case] = [
                 PlannedUnit(key, tuple(secret.shuffled(by_key[key], "side/v1", key)))
@@ -141,7 +155,7 @@ class Pairwise(Design):
             ]
         return units
 
-    def _candidates(self, slots: Sequence[Slot]) -> list[tuple[Slot, Slot]]:
+    def _candidates(self, slots: Sequence[Slot]) -> list[Pair]:
         trials = defaultdict(list)
         for slot in sorted(self.usable(slots)):
             trials[slot.trial].append(slot)
@@ -154,7 +168,7 @@ class Pairwise(Design):
         """Not with more pairs of systems than systems. A rater sees which texts recur in a case's pairs, and so would
         have more equations than there are ways to name those texts."""
         systems = {slot.system for slots in cases.values() for slot in slots}
-        return self.pairs == "baseline" or len(systems) <= 3
+        return (self.pairs == "baseline" or len(systems) <= 3) and super().balances_every_place(cases)
 
     def choices(self, slots: Sequence[Slot]) -> int:
         return (Pairwise() if isinstance(self.pairs, int) else self).count(slots)
@@ -246,6 +260,18 @@ class _Budget:
         """`linked` is the whole study's."""
         self.used: Counter[object] = Counter()
         self.linked, self.by_trial = linked, by_trial
+        self.last: list[Pair] = []
+
+    def trade(self, pairs: list[Pair], shuffled: Callable[[Iterable[Pair]], list[Pair]]) -> None:
+        """Deal again, in place, the pairs that only one of this case and the last has. No count changes.
+
+        A case would otherwise get just those that the last left out. With many texts, a rater finds those two cases
+        by which texts meet, and so knows which of their texts share a system.
+        """
+        last, self.last = self.last, pairs
+        shared, dealt = sorted(set(last) & set(pairs)), shuffled(set(last) ^ set(pairs))
+        if last:
+            last[:], pairs[:] = shared + dealt[::2], shared + dealt[1::2]
 
     def _counted_as(self, slot: Slot) -> Slot:
         return slot if self.by_trial else Slot(slot.system, 0)
@@ -256,13 +282,13 @@ class _Budget:
     def _cost(self, a: Slot, b: Slot) -> tuple[bool, int, int]:
         return b.system in self._group(a.system), self.used[a, b], self.used[a] + self.used[b]
 
-    def choose(self, candidates: list[tuple[Slot, Slot]], most: int) -> list[tuple[Slot, Slot]]:
+    def choose(self, candidates: list[Pair], most: int) -> list[Pair]:
         """Each time the cheapest, and of equals the first."""
-        waiting: dict[tuple[Slot, Slot], deque[int]] = defaultdict(deque)
+        waiting: dict[Pair, deque[int]] = defaultdict(deque)
         for index, (one, other) in enumerate(candidates):
             waiting[self._counted_as(one), self._counted_as(other)].append(index)
         heap = sorted((self._cost(*pair), queue[0], pair) for pair, queue in waiting.items())
-        chosen: list[tuple[Slot, Slot]] = []
+        chosen: list[Pair] = []
         while heap and len(chosen) < most:
             cost, _, (a, b) = heappop(heap)
             # Costs only rise, so the top of the heap is the cheapest if its own cost still holds.

@@ -13,7 +13,7 @@ from itertools import chain, groupby, islice
 from operator import attrgetter
 
 from ..canonical import Keyed
-from .designs import Cases, Design, Tasks, Units
+from .designs import Cases, Design, Tasks, Units, has_trials
 from .routing import Routing
 from .settings import BlindSettings
 from .stopping import committed_order, first_cases, first_looks
@@ -49,7 +49,8 @@ def format_for(cases: Cases, design: Design) -> int:
     first, *others = {frozenset(slots) for slots in cases.values()}
     units, systems = design.count([*first]), {slot.system for slot in first}
     has_rounds = units > 2 and len(cases) >= len(systems)
-    return 2 if others or not is_even(first) or units > CHOICE or has_rounds else design.format
+    uneven = others or not is_even(first)
+    return 2 if uneven or len(first) > len(systems) or units > CHOICE or has_rounds else design.format
 
 
 def make_plan(
@@ -229,6 +230,7 @@ class _Places:
     def __init__(self, design: Design, secret: Keyed, cases: Cases, units: Units, format: int) -> None:
         self.design, self.secret = design, secret
         self.choice = None if format == 1 else CHOICE if design.balances_every_place(cases) else 1
+        self.redraws = format > 1 and has_trials(cases)
         self.overall: dict[object, int] = defaultdict(int)
         self.kinds, self.format = _kinds(cases, units, design.groups, format), format
         self.task = cache(Task)
@@ -276,5 +278,8 @@ class _Places:
                 index = take_rarest([(place, kinds[unit.key]) for unit in weighed])
                 unit = waiting[index]
                 del waiting[index]
+                if index and self.redraws:
+                    # Those that were passed over are another system's, which would too often come second.
+                    waiting = deque(self.secret.shuffled(waiting, "rest/v1", seat, name=attrgetter("key")))
                 placed.append(self.task(unit.key, self.design.order_of(unit, take_rarest)))
         return tasks

@@ -1,0 +1,100 @@
+"""No case of a plan is another's mirror image. Where a case has a shape, a rater would find its mirror by that."""
+
+import secrets
+from collections import Counter, defaultdict
+from itertools import combinations, permutations
+from random import Random
+
+import numpy as np
+import pytest
+
+from evaluations.core.canonical import Keyed
+from evaluations.core.protocol.designs import OneAtATime, Pairwise, SideBySide
+from evaluations.core.protocol.plan import format_for, make_plan
+from evaluations.core.protocol.units import Slot, in_order
+from evaluations.core.records import OutputRow
+from tests.blinding.test_own_screens import screens_of
+from tests.builders import make_study
+
+
+def opposite_among_twins(orders):
+    """For each two cases in which the same places share a system, whether they begin with different systems."""
+    alike = defaultdict(list)
+    for order in orders:
+        alike[tuple(system == order[0] for system in order)].append(order[0])
+    return [firsts[0] != firsts[1] for firsts in alike.values() if len(firsts) == 2]
+
+
+def orders_of(design, systems, trials, cases, secret):
+    """One seat's, as each case's units or outputs by their systems."""
+    slots = [Slot(system, trial) for system in systems for trial in range(1, trials + 1)]
+    plan = make_plan(
+        {f"c{n}": slots for n in range(cases)}, design, secret=Keyed(secret), seed=1, seats=2, ratings=2
+    )
+    units, met = {u.key: (case, u.slots) for case, own in plan.units.items() for u in own}, defaultdict(list)
+    for task in plan.orders["r01"]:
+        case, shown = units[task.unit]
+        names = [slot.system for slot in in_order(shown, task.order)]
+        met[case] += [frozenset(names)] if isinstance(design, Pairwise) else names
+    return met.values()
+
+
+def test_a_rater_who_sees_which_trials_are_alike_cannot_name_one_cases_systems_from_anothers(db, monkeypatch):
+    monkeypatch.setattr(secrets, "token_bytes", Random(1).randbytes)
+    given = [
+        OutputRow(f"TC-{case:03d}", system, f"Answer {case} {trial} {system}", trial)
+        for case in range(1, 17)
+        for system in "ab"
+        for trial in range(1, 4)
+    ]
+    _, (rater, *_) = make_study(cases=16, rows=given, ratings_per_output=2)
+    met = defaultdict(list)
+    for (text,) in screens_of(rater):
+        met[text.split()[1]].append(text[-1])
+    assert set(opposite_among_twins(met.values())) == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("design", "systems"),
+    [(OneAtATime(), "ab"), (Pairwise("baseline", "a"), "abc")],
+    ids=["one at a time", "against the baseline"],
+)
+def test_two_cases_whose_trials_come_in_one_pattern_are_opposite_only_by_chance(design, systems):
+    opposite = [
+        each for n in range(15) for each in opposite_among_twins(orders_of(design, systems, 4, 40, b"%d" % n))
+    ]
+    assert len(opposite) > 80 and 0.35 < sum(opposite) / len(opposite) < 0.65
+
+
+def test_side_by_side_such_cases_are_opposite_about_two_times_in_three_as_the_protocol_admits():
+    opposite = [
+        each
+        for n in range(30)
+        for each in opposite_among_twins(orders_of(SideBySide(), "ab", 4, 40, b"%d" % n))
+    ]
+    assert 0.6 < sum(opposite) / len(opposite) < 0.76
+
+
+def test_a_plan_with_trials_has_format_2():
+    assert format_for({"c": [Slot(system, trial) for system in "ab" for trial in (1, 2)]}, OneAtATime()) == 2
+
+
+def test_the_pairs_of_a_case_are_not_those_that_another_case_left_out():
+    """A rater sees which texts meet. Two shapes that complete each other would match their texts, system by system."""
+    systems, cases = range(8), 12
+    every, namings = list(combinations(systems, 2)), np.array(list(permutations(systems)))
+    bits = np.zeros((8, 8), np.int64)
+    for number, (one, other) in enumerate(every):
+        bits[one, other] = bits[other, one] = 1 << number
+
+    def shape(pairs):
+        return sum(bits[namings[:, one], namings[:, other]] for one, other in pairs).min()
+
+    given = {f"c{n}": [Slot(str(system), 1) for system in systems] for n in range(cases)}
+    met = [
+        {tuple(sorted(int(slot.system) for slot in unit.slots)) for unit in units}
+        for units in Pairwise(14).cut(given, Keyed(b"one")).values()
+    ]
+    shapes = Counter(map(shape, met))
+    assert not any(shapes[shape(set(every) - pairs)] for pairs in met)
+    assert Counter(pair for pairs in met for pair in pairs) == dict.fromkeys(every, cases // 2)
