@@ -275,8 +275,8 @@ class Draft:
     def _pane_blockers(self) -> list[Blocker]:
         return pane_blockers(self.material, self.blind_settings, self.on_page)
 
-    def _pane_warnings(self) -> list[str]:
-        return pane_warnings(self.material, self.blind_settings, self.on_page)
+    def _content_warnings(self) -> list[str]:
+        return pane_warnings(self.material, self.blind_settings, self.on_page) + self.material.aside_warnings
 
     @cached_property
     def hidden_columns(self) -> list[str]:
@@ -284,8 +284,8 @@ class Draft:
 
     def warnings(self) -> list[str]:
         """What the coordinator should know. None of it stops a launch."""
-        warnings, blind = self._gap_warnings() + self._pane_warnings(), self.blind_settings
-        warnings += self.material.aside_warnings + idle_rules(self.study, self.settings.cleaning)
+        warnings, blind = self._gap_warnings() + self._content_warnings(), self.blind_settings
+        warnings += idle_rules(self.study, self.settings.cleaning)
         if blind.show is None:
             warnings += hiding_note(list(filter(is_for_raters, self.hidden_columns)), on_page=self.on_page)
         if self.withdrawn:

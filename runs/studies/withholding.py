@@ -88,7 +88,8 @@ class Twin(Draft):
         """On two cases, a column that picks out a system would say which of their outputs share one."""
         return pane_blockers(self.material, self.blind_settings, self.on_page, by_system=False)
 
-    def _pane_warnings(self) -> list[str]:
+    def _content_warnings(self) -> list[str]:
+        """Without a withdrawn case, a count would say whether its lone text came with a system prompt."""
         return []
 
     def _gap_warnings(self) -> list[str]:

@@ -57,8 +57,10 @@ def case_provenance(record: StudyRecord) -> Evidence:
 def missing_outputs(record: StudyRecord) -> Evidence:
     cases = record.cases_planned if record.study.commitment else record.suite.cases
     expected = cases * sum(len(system.trials) or 1 for system in record.systems)
-    missing = expected - sum(system.outputs for system in record.systems)
-    return f"Missing, unusable or left out: {missing:,} of {counted(expected, 'output')}." if missing else ""
+    missing = expected - record.outputs
+    return (
+        f"Missing, unusable or left out: {missing:,} of {counted(expected, 'output')}." if missing > 0 else ""
+    )
 
 
 def model(record: StudyRecord) -> Evidence:

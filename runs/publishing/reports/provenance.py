@@ -88,6 +88,10 @@ def rated_outputs(study: Study) -> QuerySet[Output]:
     """As a set: it does not follow which item is which output."""
     if study.has_units:
         return Output.objects.filter(keys__item__case__study=study).order_by("pk")
+    return _usable_outputs(study)
+
+
+def _usable_outputs(study: Study) -> QuerySet[Output]:
     whole = Q() if settings_of(study).accept_incomplete else Q(problem="")
     usable = Q(accepted=True) | (whole & ~Q(text=""))
     return Output.objects.filter(usable, run__in=runs_of(study)).order_by("pk")
@@ -97,7 +101,9 @@ def provenances(study: Study) -> list[Provenance]:
     runs, declared = list(runs_of(study)), declared_facts(study)
     names = system_names(runs)
     systems = {name: Provenance(name, made, declared.get(name, {})) for name, made in recipes(runs).items()}
-    rows = rated_outputs(study).values_list("run", "system", "trial", "facts", "measures", "spare_measures")
+    # Read from a clone's few cases, a system's facts would say whether it has an output in one of them.
+    outputs = rated_outputs(study) if study.is_unblinded else _usable_outputs(study)
+    rows = outputs.values_list("run", "system", "trial", "facts", "measures", "spare_measures")
     measures_of = measuring(study)
     for run, system, trial, facts, measures, spare in rows.iterator(2000):
         systems[names[run, system]].add(trial, facts, measures_of(measures, spare))

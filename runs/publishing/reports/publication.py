@@ -81,7 +81,7 @@ def _design(record: StudyRecord) -> Iterator[str]:
     launched = record.last("launched")
     cases = counted(launched.data["cases"] if launched else record.suite.cases, "case")
     rated = launched.data["cases"] if launched else record.cases_planned
-    outputs = counted(sum(system.outputs for system in systems), "output")
+    outputs = counted(record.outputs, "output")
     yield f"The study compares {counted(len(systems), 'system')} on {cases} ({outputs})."
     if withdrawn := withdrawn_before(record.study):
         yield f"It leaves out {counted(len(withdrawn), 'case')} that an earlier study of these outputs withdrew."

@@ -18,7 +18,7 @@ from ...same_texts import runs_of
 from ...studies.drafts import settings_of
 from ...studies.tells import by_kind
 from ...studies.withholding import Withheld, draft_for
-from .provenance import Provenance, provenances
+from .provenance import Provenance, provenances, rated_outputs
 from .suite import SuiteCheck, check_suite
 
 
@@ -43,6 +43,10 @@ class StudyRecord:
     @cached_property
     def systems(self) -> list[Provenance]:
         return provenances(self.study)
+
+    @cached_property
+    def outputs(self) -> int:
+        return rated_outputs(self.study).count()
 
     @cached_property
     def suite(self) -> SuiteCheck:
