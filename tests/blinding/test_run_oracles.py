@@ -191,3 +191,16 @@ def test_a_drafts_counts_do_not_say_which_run_has_a_cases_only_output(runs, by, 
 
     assert counts(uneven[0]) == counts(uneven[1])
     assert exposures(colleague, study) == []
+
+
+def test_a_traces_address_does_not_say_which_run_has_an_output_of_that_number(
+    study, runs, by, colleague, client
+):
+    """Of two runs at one time, the order in which their calls ended follows the texts' lengths."""
+    launch(study, by=by)
+    client.force_login(colleague)
+    numbers = [run.outputs.first().pk for run in runs]
+    for page in ("{}", "{}/trace.json", "{0}/diff/{0}", f"{numbers[0]}/diff/{{}}"):
+        replies = [client.get(f"/runs/{runs[0]}/outputs/{page.format(n)}") for n in (*numbers, 10**6)]
+        assert len({reply.status_code for reply in replies}) == 1, page
+    assert exposures(colleague, study) == []

@@ -21,8 +21,11 @@ from ...models import Call, Output, Run
 from .access import consent, on_run
 
 
-def _visible_outputs(request: HttpRequest) -> QuerySet[Output]:
-    return Output.objects.filter(run__in=Run.objects.visible_to(me(request)).generated())
+def _comparable(request: HttpRequest, **which: object) -> QuerySet[Output]:
+    """Which runs have an output for a case would say who wrote that case's texts."""
+    outputs = Output.objects.filter(run__in=Run.objects.visible_to(me(request)).generated(), **which)
+    unread = Run.objects.filter(pk__in=outputs.values("run")).exclude(exposures__person=me(request))
+    return outputs.exclude(run__in=[run for run in unread if is_blind_to(me(request), run)])
 
 
 @on_run
@@ -42,9 +45,9 @@ def outputs(request: HttpRequest, run: Run) -> HttpResponseBase:
 
 @on_run
 def trace(request: HttpRequest, run: Run, output: int) -> HttpResponseBase:
-    shown = get_object_or_404(run.outputs.select_related("case"), pk=output)
     if asked := consent(request, run):
         return asked
+    shown = get_object_or_404(run.outputs.select_related("case"), pk=output)
     calls = {call.step: call for call in Call.objects.filter(job=shown.job_id or 0, kept=True)}
     stages = [
         {
@@ -56,10 +59,7 @@ def trace(request: HttpRequest, run: Run, output: int) -> HttpResponseBase:
         }
         for entry in (shown.trace or {})["entries"]
     ]
-    others = _visible_outputs(request).filter(case=shown.case).exclude(pk=shown.pk)
-    # Which runs have an output for a case would say who wrote that case's texts.
-    runs = Run.objects.filter(pk__in=others.values("run")).exclude(exposures__person=me(request))
-    others = others.exclude(run__in=[each for each in runs if is_blind_to(me(request), each)])
+    others = _comparable(request, case=shown.case).exclude(pk=shown.pk)
     others = others.select_related("run__system").defer("trace", "text", "run__system__definition")
     original = others.filter(run=run.replay_of_id or 0, trial=shown.trial)
     same_trial = others.filter(trial=shown.trial).exclude(pk__in=original).order_by("-run")
@@ -74,11 +74,11 @@ def trace(request: HttpRequest, run: Run, output: int) -> HttpResponseBase:
 
 @on_run
 def download(request: HttpRequest, run: Run, output: int) -> HttpResponseBase:
+    if asked := consent(request, run):
+        return asked
     shown = get_object_or_404(run.outputs, pk=output)
     headers = {"Content-Disposition": content_disposition_header(True, f"trial_{shown.trial:03}.json")}
-    return consent(request, run) or HttpResponse(
-        as_file(shown.trace), content_type="application/json", headers=headers
-    )
+    return HttpResponse(as_file(shown.trace), content_type="application/json", headers=headers)
 
 
 @on_run
@@ -91,10 +91,10 @@ def experiment(request: HttpRequest, run: Run) -> HttpResponseBase:
 
 @on_run
 def diff(request: HttpRequest, run: Run, output: int, other: int) -> HttpResponseBase:
-    a = get_object_or_404(run.outputs, pk=output)
-    b = get_object_or_404(_visible_outputs(request), pk=other)
+    b = get_object_or_404(_comparable(request, pk=other))
     if asked := consent(request, run, b.run):
         return asked
+    a = get_object_or_404(run.outputs, pk=output)
     if run.replay_of_id == b.run_id:
         a, b = b, a
     names = [f"{o.run.title}, {o.case}, trial {o.trial}" for o in (a, b)]
