@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter, defaultdict
-from itertools import combinations, permutations
+from itertools import combinations, islice, permutations
 from random import Random
 
 import numpy as np
@@ -66,13 +66,38 @@ def test_two_cases_whose_trials_come_in_one_pattern_are_opposite_only_by_chance(
     assert len(opposite) > 80 and 0.35 < sum(opposite) / len(opposite) < 0.65
 
 
-def test_side_by_side_such_cases_are_opposite_about_two_times_in_three_as_the_protocol_admits():
+def pattern(order):
+    """Which places share a system."""
+    return tuple(map(order.index, order))
+
+
+@pytest.mark.parametrize("secret", [b"two", b"three"])
+def test_screens_with_trials_are_not_the_rows_of_a_square_that_their_patterns_would_find(secret):
+    """In a cyclic square, one shift of the places leads from each row to the next, through all eight."""
+    seen = set(map(pattern, orders_of(SideBySide(), "abcd", 2, 16, secret)))
+
+    def rows(order, ring):
+        following = dict(zip(ring, (*ring[1:], ring[0]), strict=True))
+        for _ in range(8):
+            yield pattern(order := tuple(order[following[place]] for place in range(8)))
+
+    rings = [(0, *rest) for rest in permutations(range(1, 8))]
+    whole = (set(rows(o, ring)) for o in seen for ring in rings if seen.issuperset(islice(rows(o, ring), 2)))
+    assert not any(len(square) == 8 and square <= seen for square in whole)
+
+
+def test_side_by_side_each_system_still_takes_each_place_equally_often_with_trials():
+    for place in zip(*orders_of(SideBySide(), "abcd", 2, 16, b"one"), strict=True):
+        assert Counter(place) == dict.fromkeys("abcd", 4)
+
+
+def test_side_by_side_two_screens_of_one_pattern_are_opposite_a_little_more_often_as_the_protocol_admits():
     opposite = [
         each
         for n in range(30)
         for each in opposite_among_twins(orders_of(SideBySide(), "ab", 4, 40, b"%d" % n))
     ]
-    assert 0.6 < sum(opposite) / len(opposite) < 0.76
+    assert 0.5 < sum(opposite) / len(opposite) < 0.7
 
 
 def test_a_plan_with_trials_has_format_2():

@@ -223,7 +223,8 @@ class SideBySide(Design):
             for (unit,) in map(units.__getitem__, own):
                 alike[tuple(sorted(unit.slots))][unit.key].append(seat)
         for slots, raters in alike.items():
-            for seat, key, row in balanced_orders(raters, len(slots), secret):
+            trials = len(slots) > len({slot.system for slot in slots})
+            for seat, key, row in balanced_orders(raters, len(slots), secret, trials=trials):
                 places = units[cases[key]][0].slots
                 tasks[seat][cases[key]][0] = Task(key, "".join(str(places.index(slots[n])) for n in row))
 

@@ -23,13 +23,16 @@ Square = list[Row]
 CHOICE = 32
 
 
-def balanced_orders(raters: Raters, size: int, secret: Keyed) -> Iterator[tuple[str, str, Row]]:
+def balanced_orders(
+    raters: Raters, size: int, secret: Keyed, *, trials: bool = False
+) -> Iterator[tuple[str, str, Row]]:
     """For units of the same systems, each seat and unit with its order.
 
     Where all have the same seats, `size` of them share a square, which is even for each of them and each seat.
     Otherwise who rates a unit has no say in its square: that is no secret, so each set of seats would be an equation.
     """
-    squares, units = _squares(size, secret, min(raters)), secret.shuffled(raters, "blocks/v1")
+    squares = (_irregular_squares if trials else _squares)(size, secret, min(raters))
+    units = secret.shuffled(raters, "blocks/v1")
     same_seats = len(set(map(frozenset, raters.values()))) == 1
     if same_seats or size == 2:
         step = size if same_seats else len(units)
@@ -52,6 +55,26 @@ def _squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
             yield square
             if size % 2:
                 yield [row[::-1] for row in square]
+
+
+def _irregular_squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
+    """A rater may see which trials are alike. By those patterns they would find the rows of a cyclic square."""
+    for number in count():
+        square = Square()
+        for row in range(size):
+            outputs = secret.shuffled(range(size), "row/v1", name, number, row, name=str)
+            square.append(next(_rows_beside(square, outputs)))
+        yield square
+
+
+def _rows_beside(square: Square, outputs: Row, place: int = 0) -> Iterator[Row]:
+    """The orders in which no output has a place that it had before. An unfinished square always has one."""
+    if not outputs:
+        yield []
+    for output in outputs:
+        if all(row[place] != output for row in square):
+            others = [other for other in outputs if other != output]
+            yield from ([output, *rest] for rest in _rows_beside(square, others, place + 1))
 
 
 def _together(raters: Raters, square: Square, secret: Keyed) -> Iterator[tuple[str, str, Row]]:
