@@ -123,3 +123,16 @@ def test_the_pairs_of_a_case_are_not_those_that_another_case_left_out():
     shapes = Counter(map(shape, met))
     assert not any(shapes[shape(set(every) - pairs)] for pairs in met)
     assert Counter(pair for pairs in met for pair in pairs) == dict.fromkeys(every, cases // 2)
+
+
+def test_a_seats_screens_with_trials_do_not_fall_into_small_squares():
+    slots = [Slot(system, trial) for system in "ab" for trial in (1, 2, 3)]
+    squared = 0
+    for number in range(40):
+        cases, secret = {f"c{n}": slots for n in range(12)}, Keyed(b"%d" % number)
+        plan = make_plan(cases, SideBySide(), secret=secret, seed=1, seats=2, ratings=2)
+        shown = {unit.key: unit.slots for (unit,) in plan.units.values()}
+        rows = [in_order(shown[task.unit], task.order) for task in plan.orders["r01"]]
+        sixes = combinations(rows, 6)
+        squared += any(all(len(set(place)) == 6 for place in zip(*six, strict=True)) for six in sixes)
+    assert squared < 10

@@ -21,6 +21,7 @@ Row = list[int]
 Square = list[Row]
 
 CHOICE = 32
+MIXING = 12
 
 
 def balanced_orders(
@@ -28,19 +29,19 @@ def balanced_orders(
 ) -> Iterator[tuple[str, str, Row]]:
     """For units of the same systems, each seat and unit with its order.
 
-    Where all have the same seats, `size` of them share a square, which is even for each of them and each seat.
+    Where all have the same seats and no trials, `size` of them share a square, which is even for each of them and each seat.
     Otherwise who rates a unit has no say in its square: that is no secret, so each set of seats would be an equation.
     """
-    squares = (_irregular_squares if trials else _squares)(size, secret, min(raters))
+    squares = _squares(size, secret, min(raters))
     units = secret.shuffled(raters, "blocks/v1")
     same_seats = len(set(map(frozenset, raters.values()))) == 1
-    if same_seats or size == 2:
+    if (same_seats and not trials) or size == 2:
         step = size if same_seats else len(units)
         for start in range(0, len(units), step):
             block = {unit: raters[unit] for unit in units[start : start + step]}
             yield from _together(block, next(squares), secret)
     else:
-        yield from _seat_by_seat({unit: raters[unit] for unit in units}, size, squares, secret)
+        yield from _seat_by_seat({unit: raters[unit] for unit in units}, size, squares, secret, mix=trials)
 
 
 def _squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
@@ -57,24 +58,30 @@ def _squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
                 yield [row[::-1] for row in square]
 
 
-def _irregular_squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
-    """A rater may see which trials are alike. By those patterns they would find the rows of a cyclic square."""
-    for number in count():
-        square = Square()
-        for row in range(size):
-            outputs = secret.shuffled(range(size), "row/v1", name, number, row, name=str)
-            square.append(next(_rows_beside(square, outputs)))
-        yield square
+def _mixed(rows: list[Row], secret: Keyed, seat: str) -> list[Row]:
+    """Two rows at a time trade some of their outputs, each in its place. No count changes, and no square is left.
+
+    A rater may see which trials are alike. By those patterns they would find the rows of a square.
+    """
+    rows = [list(row) for row in rows]
+    for turn in range(MIXING):
+        order = secret.shuffled(range(len(rows)), "mix/v1", seat, turn, name=str)
+        for one, other in zip(order[::2], order[1::2], strict=False):
+            _trade(rows[one], rows[other], int(secret("trade/v1", seat, turn, one), 16))
+    return rows
 
 
-def _rows_beside(square: Square, outputs: Row, place: int = 0) -> Iterator[Row]:
-    """The orders in which no output has a place that it had before. An unfinished square always has one."""
-    if not outputs:
-        yield []
-    for output in outputs:
-        if all(row[place] != output for row in square):
-            others = [other for other in outputs if other != output]
-            yield from ([output, *rest] for rest in _rows_beside(square, others, place + 1))
+def _trade(one: Row, other: Row, coins: int) -> None:
+    """A coin for each least set of places in which both have the same outputs."""
+    place_of = {output: place for place, output in enumerate(one)}
+    while place_of:
+        coins, heads = divmod(coins, 2)
+        place = place_of.pop(min(place_of))
+        while place >= 0:
+            output = other[place]
+            if heads:
+                one[place], other[place] = output, one[place]
+            place = place_of.pop(output, -1)
 
 
 def _together(raters: Raters, square: Square, secret: Keyed) -> Iterator[tuple[str, str, Row]]:
@@ -88,7 +95,7 @@ def _together(raters: Raters, square: Square, secret: Keyed) -> Iterator[tuple[s
 
 
 def _seat_by_seat(
-    raters: Raters, size: int, squares: Iterator[Square], secret: Keyed
+    raters: Raters, size: int, squares: Iterator[Square], secret: Keyed, *, mix: bool
 ) -> Iterator[tuple[str, str, Row]]:
     """Even for each seat and over them all. A unit takes, of a seat's rows, the one least like its others."""
     units, stood = defaultdict[str, list[str]](list), defaultdict[str, Counter[tuple[int, int]]](Counter)
@@ -103,6 +110,7 @@ def _seat_by_seat(
             shared = next(squares)
         rows += [shared[(dealt + number) % size] for number in range(over)]
         dealt += over
+        rows = _mixed(rows, secret, seat) if mix else rows
         # The last to choose takes what is left, so the units with most raters so far choose first.
         for unit in sorted(units[seat], key=lambda unit: -stood[unit].total()):
             row = rows.pop(_least_like(rows, stood[unit]))
