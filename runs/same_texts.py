@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from typing import Any
 
-from django.db.models import Case, Count, F, Q, QuerySet, TextField, Value, When
+from django.db.models import Case, Count, Expression, F, IntegerField, Q, QuerySet, TextField, Value, When
 from django.db.models.fields.json import KeyTextTransform, KeyTransform
 from django.db.models.functions import Coalesce, Concat, Length, NullIf
 from django.db.models.lookups import LessThan
@@ -62,7 +62,8 @@ def runs_with_same_texts(runs: Iterable[Run], among: QuerySet[Run] | None = None
 
 def _also_in(outputs: QuerySet[Output], others: QuerySet[Output]) -> QuerySet[Any]:
     """Those whose text the others have too, each with what must match. The index narrows them before a text is read."""
-    return outputs.filter(text_hash__in=others.values("text_hash")).annotate(likeness=_match("text_hash"))
+    same = outputs.filter(text_hash__in=others.values("text_hash"))
+    return same.annotate(likeness=_match("text_hash", _size()))
 
 
 def _size(of: str = "") -> Case:
@@ -73,6 +74,11 @@ def _size(of: str = "") -> Case:
     return Case(When(is_file, then=SHORT_TEXT), default=Length(f"{of}text"))
 
 
+def _shown_size() -> Coalesce:
+    """That of the text which a key's hash is of. Its item may have a system prompt or reasoning too."""
+    return Coalesce("bare_size", _size("item__"), output_field=IntegerField())
+
+
 def asked(of: str = "case__") -> Case:
     """A case's prompt with its first files, since every picture reads "[image]". `of` is the path to the case."""
     files = (KeyTextTransform("file", KeyTransform(str(n), f"{of}parts")) for n in range(PROMPT_PARTS))
@@ -80,16 +86,19 @@ def asked(of: str = "case__") -> Case:
     return Case(When(Q(**{f"{of}parts__isnull": False}), then=with_files), default=F(f"{of}prompt"))
 
 
-def _match(digest: str, of: str = "") -> Concat:
+def _match(digest: str, size: Expression, of: str = "") -> Concat:
     """A hash, with the prompt if the text is short. `of` is the path to the output or the item."""
-    short = When(LessThan(_size(of), SHORT_TEXT), then=asked(f"{of}case__"))
+    short = When(LessThan(size, SHORT_TEXT), then=asked(f"{of}case__"))
     return Concat(digest, Case(short, default=Value(""), output_field=TextField()), output_field=TextField())
 
 
 def _launched(studies: Iterable[Study]) -> QuerySet[Any]:
     """Their keys, each with what must match of its text as it was `written`, and as it is `shown`."""
     keys = Key.objects.filter(item__case__study__in=studies).annotate(digest=SHOWN)
-    return keys.annotate(written=_match("output__text_hash", "output__"), shown=_match("digest", "item__"))
+    return keys.annotate(
+        written=_match("output__text_hash", _size("output__"), "output__"),
+        shown=_match("digest", _shown_size(), "item__"),
+    )
 
 
 def _showing(keys: QuerySet[Any], others: QuerySet[Any]) -> set[int]:
@@ -171,7 +180,7 @@ def each_likeness(outputs: QuerySet[Output]) -> Iterator[Likeness]:
 def each_cleaned(outputs: QuerySet[Output], studies: Iterable[Study]) -> Iterator[Likeness]:
     """The likeness of what these studies' rules made of the outputs, where they changed one."""
     keys = Key.objects.filter(CLEANED, output__in=outputs, item__case__study__in=studies)
-    rows = keys.values_list("cleaned_hash", _size("item__"), asked("item__case__"))
+    rows = keys.values_list("cleaned_hash", _shown_size(), asked("item__case__"))
     return (likeness(*row) for row in rows.iterator())
 
 
@@ -184,7 +193,7 @@ def runs_writing(texts: Collection[Likeness], runs: QuerySet[Run]) -> set[int]:
         shown = Key.objects.filter(CLEANED, output__run__in=runs, cleaned_hash__in=some)
         rows = [
             *written.values_list("run", "text_hash", _size(), asked()),
-            *shown.values_list("output__run", "cleaned_hash", _size("item__"), asked("item__case__")),
+            *shown.values_list("output__run", "cleaned_hash", _shown_size(), asked("item__case__")),
         ]
         holders.update(run for run, *text in rows if likeness(*text) in texts)
     return holders
@@ -218,7 +227,7 @@ def runs_cleaned_to(outputs: QuerySet[Output], keys: QuerySet[Key]) -> set[int]:
     """The runs of those keys whose cleaned text is one of these outputs."""
     # SQLite would read all the outputs even where there is no key to compare them with.
     keys = keys.filter(cleaned_hash__in=outputs.values("text_hash")) if keys.exists() else keys.none()
-    shown = list(keys.values_list("output__run", "cleaned_hash", _size("item__"), asked("item__case__")))
+    shown = list(keys.values_list("output__run", "cleaned_hash", _shown_size(), asked("item__case__")))
     own = output_hashes(outputs) if shown else set()
     return {original for original, *text in shown if likeness(*text) in own}
 

@@ -52,6 +52,8 @@ class Key(models.Model):
     """As the study calls it. Two runs of one system are told apart here."""
     cleaned_hash = models.CharField(max_length=64, default="")
     """Of the text that raters see, where cleaning changed it."""
+    bare_size = models.PositiveIntegerField(null=True)
+    """That text's length, where the item has a system prompt or reasoning too."""
 
     class Meta:
         indexes = [models.Index(fields=["cleaned_hash"], condition=CLEANED, name="cleaned_texts")]

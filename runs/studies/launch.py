@@ -208,8 +208,8 @@ def copy_out(draft: Draft, plan: Plan, secret: Keyed) -> dict[str, int]:
     insert(Item, ["case", "key", "text", "parts", "panes"], shown)
     by_key = _ids(Item.objects.filter(case__study=study), (key for key, *_ in places))
     items = {place: by_key[key] for place, key in keys.items()}
-    origins = ((by_key[key], output.output, s.system, output.cleaned_hash) for key, _, s, output in places)
-    insert(Key, ["item", "output", "system", "cleaned_hash"], origins)
+    origins = ((by_key[key], o.output, s.system, o.cleaned_hash, o.bare_size) for key, _, s, o in places)
+    insert(Key, ["item", "output", "system", "cleaned_hash", "bare_size"], origins)
 
     units: list[tuple[str, int, object, list[int]]] = sorted(
         (unit.key, case_pks[c], None, [items[c, slot] for slot in unit.slots])

@@ -44,6 +44,8 @@ class Candidate:
     bare_hash: str = ""
     """As an upload of it would be known: without the system prompts and reasoning that it was given back, and
     with its levelled images compressed."""
+    bare_size: int | None = None
+    """Its length without those system prompts and reasoning."""
 
     @cached_property
     def shown_hash(self) -> str:
@@ -218,7 +220,11 @@ def gather(study: Study, settings: StudySettings, runs: Sequence[Run], only: Seq
     for case_id, slot, content in asides.restored({c: list(usable[c]) for c in asides.outputs}, len(trials)):
         bare = usable[case_id][slot]
         usable[case_id][slot] = replace(
-            bare, text=plain_text(content), parts=stored(content), bare_hash=bare.shown_hash
+            bare,
+            text=plain_text(content),
+            parts=stored(content),
+            bare_hash=bare.shown_hash,
+            bare_size=len(bare.text),
         )
     if conversing:
         # Only an upload that has a conversation is counted on import. Another run's answers are plain.
