@@ -48,6 +48,7 @@ def told_differently(layouts: Iterable[Layout]) -> set[tuple[str, str]]:
     """By case id and gist, the questions for which each system had one system prompt, and not all the same.
 
     That prompt is then the system's. Where one system had several, they make different cases.
+    If there is such a question, those that lack a system count too: it may never have had the others' prompt.
     """
     prompts: dict[tuple[str, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     outputs = (layout for layout in layouts if layout.kind == "outputs")
@@ -65,8 +66,7 @@ def told_differently(layouts: Iterable[Layout]) -> set[tuple[str, str]]:
                 ]
                 key = ("" if case_id is None else row[case_id].strip(), gist(asked))
                 prompts[key][layout.table.name if system is None else row[system]].add(as_text(told))
-    return {
-        key
-        for key, by_system in prompts.items()
-        if all(len(own) == 1 for own in by_system.values()) and len(set().union(*by_system.values())) > 1
-    }
+    systems = {system for by_system in prompts.values() for system in by_system}
+    one_each = {key: each for key, each in prompts.items() if all(len(own) == 1 for own in each.values())}
+    differing = {key for key, each in one_each.items() if len(set().union(*each.values())) > 1}
+    return differing and differing | {key for key, each in one_each.items() if len(each) < len(systems)}

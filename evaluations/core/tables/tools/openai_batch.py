@@ -1,10 +1,11 @@
 """OpenAI's Batch files: requests in one, replies in another, joined by `custom_id`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import PurePath
+from statistics import median_high
 from typing import Any
 
 from ...reading.jsontext import Entry, as_text, list_in
@@ -109,7 +110,7 @@ def joined(tables: Sequence[Table], cases: Table | None, problems: Problems) -> 
             requests.setdefault(row["case_id"], []).append((table, row))
     answered = {(row["case_id"], row["model"]) for t in outputs for _, row in t.entries() if row["model"]}
     models = {model for _, model in answered}
-    done = []
+    done, own_instructions = [], _told_differently(requests)
     for position, table in enumerate(outputs):
         partner = inputs[position] if len(inputs) == len(outputs) else None
         rows, notes = [], list(table.notes)
@@ -130,7 +131,7 @@ def joined(tables: Sequence[Table], cases: Table | None, problems: Problems) -> 
                     f"{place} fits several requests. Give one input file for each output file, in order."
                 )
             elif reply["model"] or not _was_retried(matches[0], answered, models, len(asked)):
-                rows.append((number, _merged(matches[0], reply, [request for _, request in asked])))
+                rows.append((number, _merged(matches[0], reply, reply["case_id"] in own_instructions)))
         if rows:
             done.append(replace(table_of(table.name, rows, table.row_word, notes), tool=REPLIES))
     replied = {case_id for table in outputs for case_id in table.column("case_id")}
@@ -154,10 +155,17 @@ def _was_retried(request: _Row, answered: set[tuple[str, str]], models: set[str]
     return times == 1 and any((request["case_id"], model) in answered for model in models)
 
 
-def _merged(request: _Row, reply: _Row, siblings: Sequence[_Row]) -> _Row:
+def _told_differently(requests: Mapping[str, Sequence[tuple[Table, _Row]]]) -> set[str]:
+    """The cases whose requests differ. If there are any, so might those that some batch lacks."""
+    differing = {case for case, asked in requests.items() if len({row["prompt"] for _, row in asked}) > 1}
+    batches = median_high([len(requests[case]) for case in differing] or [0])
+    return differing | {case for case, asked in requests.items() if len(asked) < batches}
+
+
+def _merged(request: _Row, reply: _Row, own_instructions: bool) -> _Row:
     row = request | {key: value for key, value in reply.items() if value or key not in request}
     row["system"] = request["model"] or reply["system"]
-    if any(other["prompt"] != request["prompt"] for other in siblings) and request["prompt"].startswith("[{"):
+    if own_instructions and request["prompt"].startswith("[{"):
         # Instructions that differ between batches are part of the system, and would give it away.
         turns = list_in(request["prompt"])
         given = [turn for turn in turns if at(turn, "role") in ("system", "developer")]
