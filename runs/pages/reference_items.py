@@ -12,13 +12,13 @@ from evaluations.core.errors import Conflict, Refused, refuse_if
 from evaluations.core.protocol.settings import MAX_REFERENCE_ITEMS, Calibration
 from evaluations.core.rubrics.example import Example
 from evaluations.models import Study
-from evaluations.pages.access import drafting, form_page
+from evaluations.pages.access import drafting, form_page, me
 from evaluations.pages.rubrics.example_form import ExampleForm
 from evaluations.pages.sending import send
 
-from ..studies.asides import has_conversations
 from ..studies.drafts import change_draft, changing_settings, settings_of
 from ..studies.settings import StudySettings
+from ..studies.withholding import may_have_turns
 from .item_files import file_fields, missing_files, own_file, with_files
 
 
@@ -111,7 +111,7 @@ def edit(request: HttpRequest, study: Study, purpose: Purpose) -> HttpResponseBa
         "chosen": chosen if opened else "",
         **file_fields(example, study, request.path),
         "unexplained": purpose is ATTENTION_CHECKS,
-        "takes_turns": has_conversations(study),
+        "takes_turns": may_have_turns(study, me(request)),
     }
     return form_page(request, "setup/reference_items.html", context, problems)
 

@@ -29,7 +29,6 @@ from ..models import Judge
 from ..same_texts import runs_of
 from ..steps.launching import Launch, SurveyDraft
 from ..studies.advice import AdvisedSettings, follow
-from ..studies.asides import has_conversations
 from ..studies.assistance import helping, is_named, judge_blockers, judge_warnings
 from ..studies.drafts import (
     change_draft,
@@ -48,7 +47,7 @@ from ..studies.power import power_for
 from ..studies.preview import for_draft, preview
 from ..studies.review import Draft
 from ..studies.survey import Survey, is_large_draft, survey_for
-from ..studies.withholding import EXPOSURE, check_cleaning
+from ..studies.withholding import EXPOSURE, check_cleaning, may_have_turns
 from .goals import rubric_in_form
 from .media import as_it_came, as_shown
 from .settings_form import SettingsForm
@@ -214,7 +213,7 @@ def change_settings(request: HttpRequest, study: Study) -> HttpResponse:
             messages.error(request, "Nothing was changed: the study is no longer a draft.")
         return redirect(study)
     context = {"study": study, "form": _settings_form(request, study)}
-    context["has_turns"] = has_conversations(study)
+    context["has_turns"] = may_have_turns(study, me(request))
     context["media_types"] = {*types_in_outputs(study), *settings_of(study).cleaning.levelling}
     return form_page(request, "setup/settings.html", context, problems)
 

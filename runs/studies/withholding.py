@@ -19,6 +19,7 @@ from evaluations.transactions import writing
 from ..exposure import blind_to, has_seen_all
 from ..models import Output
 from ..same_texts import runs_of, shown_how, studies_using
+from .asides import has_conversations
 from .drafts import settings_of
 from .material import Material, gather
 from .pane_checks import pane_blockers
@@ -158,6 +159,11 @@ def check_cleaning(study: Study, person: Person) -> None:
     """A pattern that takes too long shows only on the outputs. Whether it does is an answer like any other."""
     if settings_of(study).cleaning.remove and not guarded_draft(study, person):
         gather(study, settings_of(study), list(runs_of(study)))
+
+
+def may_have_turns(study: Study, person: Person) -> bool:
+    """For its forms. Beside a run of one's own, they would say whether another run came with reasoning."""
+    return isinstance(guarded_draft(study, person), Withheld) or has_conversations(study)
 
 
 def study_tells(study: Study, person: Person) -> list[BlindTell]:
