@@ -13,6 +13,7 @@ from runs.studies.drafts import clone
 from runs.studies.launch import launch
 from runs.studies.roles import add_member
 from runs.studies.unblinding import unblind
+from tests.api_client import Api
 from tests.builders import Rater, answers, make_draft
 from tests.exported import rows
 
@@ -118,3 +119,19 @@ def test_a_system_counts_as_shared_where_its_texts_are_the_same_only_once_cleane
     assert scores_of(studies[0], by) - scores_of(studies[1], by) == {5}
     for study in studies:
         assert [e.data["how"] for e in study.events.filter(kind="exposed", actor="c2")] == [IN_TWO_STUDIES]
+
+
+def test_coordinating_only_the_other_study_gives_the_shared_systems_lengths_as_the_protocol_admits(by):
+    def launched(words, other):
+        study = make_draft(text=lambda case, new: f"{other * new}{words}-{case} " * (90 if new else words))
+        launch(study, by=by)
+        return study
+
+    def minutes(words):
+        rated, coordinated = launched(words, "x"), launched(words, "y")
+        add_member(coordinated, rater := add_person(f"rater-{words}", by=by), "coordinator", by=by)
+        [load, *_] = Api(rater).get(f"/studies/{clone(coordinated, by=rater)}/plan")["loads"]
+        assert exposures(rater, rated) == []
+        return load["minutes"]
+
+    assert minutes(900) > 5 * minutes(20)

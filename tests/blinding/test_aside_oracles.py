@@ -1,0 +1,94 @@
+"""A system prompt or reasoning belongs to one system. Neither may name it by way of a case, a form or a text's length."""
+
+import json
+
+import pytest
+from django.urls import reverse
+
+from evaluations.accounts import add_person
+from evaluations.core.reading.source import Source
+from evaluations.core.records import CaseRow
+from evaluations.core.tables.study import read_study_tables
+from evaluations.models import Study
+from evaluations.suites import store_suite
+from runs.exposure import exposures
+from runs.studies.launch import launch
+from runs.studies.roles import add_member
+from tests.api_client import Api
+from tests.blinding.colleagues import generated_runs
+from tests.builders import make_draft
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("system", ["plain", "eager"])
+def test_a_short_answer_counts_beside_kept_reasoning_whether_or_not_cleaning_changed_it(by, system):
+    def turn(answer):
+        return [{"role": "assistant", "reasoning_content": "Let me see. " * 30, "content": answer}]
+
+    rows = [
+        {"case_id": "C1", "prompt": "Question 1?", "system": name, "output": turn(f"{tell}As {len(tell)}.")}
+        for name, tell in (("plain", ""), ("eager", "Sure! "))
+    ]
+    cleaning = {"remove": ["^Sure! "], "keep": ["reasoning"]}
+    Api(by).post("/studies", {"slug": "ours", "outputs": rows, "cleaning": cleaning}, status=201)
+    launch(study := Study.objects.get(slug="ours"), by=by)
+    shown, rater = {"plain": "As 0.", "eager": "As 6."}[system], add_person("rater", by=by)
+    assert study.cases.filter(items__text__endswith=f"Let me see.\n\nAssistant: {shown}").exists()
+    make_draft(by=rater, cases=2, text=lambda case, second: shown if case == 2 else "No.")
+    assert exposures(rater, study) == []
+    make_draft(by=rater, cases=1, text=lambda case, second: shown if second else "No.")
+    assert exposures(rater, study) == ["uploaded the outputs"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_drafts_forms_do_not_say_which_run_came_with_reasoning(by, colleague, model, client):
+    model.answer = lambda body: f"{'<think>Well.</think>' * (body['model'] == 'thinker')}{body['model']}"
+    suite = store_suite("cases.csv", [CaseRow(f"TC-{n}", f"Question {n}?") for n in (0, 1)])
+    runs = [run.key for run in generated_runs(["thinker", "plain"], suite, by)]
+    Api(by).post("/studies", {"slug": "ours", "runs": runs, "cleaning": {"keep": ["reasoning"]}}, status=201)
+    add_member(study := Study.objects.get(slug="ours"), colleague, "coordinator", by=by)
+    launch(study, by=by)
+    [filler], offered = generated_runs(["filler"], suite, colleague), []
+    client.force_login(colleague)
+    for run in runs:
+        Api(colleague).post("/studies", {"slug": run, "runs": [run, filler.key]}, status=201)
+        pages = (
+            client.get(reverse(page, args=[run])).text for page in ("study-settings", "study-calibration")
+        )
+        offered.append(
+            [
+                words in page
+                for words, page in zip(("id_keep_reasoning", "For a conversation"), pages, strict=True)
+            ]
+        )
+    assert offered == [[True, True]] * 2 and exposures(colleague, study) == []
+
+
+def lines(name, rows):
+    return Source(name, "\n".join(map(json.dumps, rows)).encode())
+
+
+def asked(told, case):
+    return [{"role": "system", "content": told}, {"role": "user", "content": f"Question {case}?"}]
+
+
+def chats(system, told, cases):
+    answer = {"role": "assistant", "content": "Yes."}
+    return [
+        lines(f"{system}.jsonl", ({"case_id": f"C{n}", "messages": [*asked(told, n), answer]} for n in cases))
+    ]
+
+
+def batch(system, told, cases):
+    reply = {"body": {"model": system, "choices": [{"message": {"content": "Yes."}}]}}
+    requests = ({"custom_id": f"C{n}", "body": {"model": system, "messages": asked(told, n)}} for n in cases)
+    replies = ({"custom_id": f"C{n}", "response": reply} for n in cases)
+    return [lines(f"{system}-in.jsonl", requests), lines(f"{system}-out.jsonl", replies)]
+
+
+@pytest.mark.parametrize("files", [chats, batch])
+@pytest.mark.parametrize(("other", "lead"), [("Be bold.", ""), ("Be brief.", "System: Be brief.\n\n")])
+def test_a_case_that_a_system_lacks_gets_no_system_prompt_that_differs_elsewhere(files, other, lead):
+    outputs = [*files("old", "Be brief.", [1, 2]), *files("twin", "Be brief.", [1, 2, 3])]
+    cases = read_study_tables(None, outputs + files("new", other, [1, 4])).cases
+    assert [case.prompt for case in cases] == [f"{lead}User: Question {n}?" for n in (1, 2, 3, 4)]
