@@ -2,7 +2,7 @@
 
 import secrets
 from collections import Counter, defaultdict
-from itertools import combinations, islice, permutations
+from itertools import combinations, islice, permutations, product
 from random import Random
 
 import numpy as np
@@ -15,6 +15,7 @@ from evaluations.core.protocol.units import Slot, in_order
 from evaluations.core.records import OutputRow
 from tests.blinding.test_own_screens import screens_of
 from tests.builders import make_study
+from tests.side_by_side import RANKED, set_study
 
 
 def opposite_among_twins(orders):
@@ -136,3 +137,33 @@ def test_a_seats_screens_with_trials_do_not_fall_into_small_squares():
         sixes = combinations(rows, 6)
         squared += any(all(len(set(place)) == 6 for place in zip(*six, strict=True)) for six in sixes)
     assert squared < 10
+
+
+def places_of(known, order):
+    return tuple(map(order.index, known))
+
+
+def test_two_recognised_outputs_do_not_find_a_screen_that_is_this_ones_mirror_image(db, monkeypatch):
+    """As the reference and the anchor of a listening test are recognised."""
+    monkeypatch.setattr(secrets, "token_bytes", Random(1).randbytes)
+    _, (rater, *_) = set_study(RANKED, "0123456", cases=28)
+    orders, seen = [[text[-1] for text in texts] for texts in screens_of(rater)], defaultdict(list)
+    for order in orders:
+        seen[places_of("01", order)].append(order)
+    lone = [(order, own) for order in orders if len(own := seen[places_of("01", order[::-1])]) == 1]
+    assert len(lone) > 4 and sum([order[::-1]] == own for order, own in lone) < len(lone) / 2
+
+
+def test_three_recognised_outputs_do_not_find_a_shift_of_places_that_leads_from_screen_to_screen():
+    """In a cyclic square it does, through all six, and takes the three other systems with it."""
+    rings = [dict(zip((0, *rest), (*rest, 0), strict=True)) for rest in permutations(range(1, 6))]
+    right = []
+    for number in range(20):
+        orders = orders_of(SideBySide(), "abcdef", 1, 24, b"%d" % number)
+        seen = {places_of("abc", order): order for order in orders}
+        for order, ring in product(seen.values(), rings):
+            rows = [order]
+            while len(rows) < 7 and places_of("abc", rows[-1]) in seen:
+                rows.append([rows[-1][ring[place]] for place in range(6)])
+            right += [seen[places_of("abc", rows[1])] == rows[1]] if len(rows) == 7 else []
+    assert sum(right) <= len(right) / 2

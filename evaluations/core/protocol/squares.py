@@ -7,7 +7,7 @@ output would know from its place where the others stand.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import combinations, count, islice
 
 from ..canonical import Keyed
 from .sides import Showing, left_systems
@@ -22,6 +22,8 @@ Square = list[Row]
 
 CHOICE = 32
 MIXING = 12
+LARGEST_CYCLIC = 4
+"""Up to this size there are no irregular squares."""
 
 
 def balanced_orders(
@@ -32,7 +34,7 @@ def balanced_orders(
     Where all have the same seats and no trials, `size` of them share a square, which is even for each of them and each seat.
     Otherwise who rates a unit has no say in its square: that is no secret, so each set of seats would be an equation.
     """
-    squares = _squares(size, secret, min(raters))
+    squares = (_squares if size <= LARGEST_CYCLIC else _irregular_squares)(size, secret, min(raters))
     units = secret.shuffled(raters, "blocks/v1")
     same_seats = len(set(map(frozenset, raters.values()))) == 1
     if (same_seats and not trials) or size == 2:
@@ -56,6 +58,43 @@ def _squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
             yield square
             if size % 2:
                 yield [row[::-1] for row in square]
+
+
+def _irregular_squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
+    """No row follows from another. A few recognised outputs would find a row's shift or mirror image, and name the rest.
+
+    Each stands the way round that does more to let, of any two outputs, each come earlier as often as the other.
+    """
+    earlier = Counter[tuple[int, int]]()
+    for number in count():
+        square = Square()
+        for line in range(size):
+            places = secret.shuffled(range(size), "places/v1", name, number, line, name=str)
+            outputs = secret.shuffled(range(size), "outputs/v1", name, number, line, name=str)
+            square.append(_next_row(square, places, outputs))
+        if sum(earlier[a, b] - earlier[b, a] for row in square for a, b in combinations(row, 2)) > 0:
+            square = [row[::-1] for row in square]
+        earlier.update(pair for row in square for pair in combinations(row, 2))
+        yield square
+
+
+def _next_row(square: Square, places: Sequence[int], outputs: Sequence[int]) -> Row:
+    """Each place takes an output that it has not had, if need be from one that can take another. One always can."""
+    had = [{row[place] for row in square} for place in range(len(places))]
+    place_of: dict[int, int] = {}
+
+    def fill(place: int, tried: set[int]) -> bool:
+        for output in outputs:
+            if output not in had[place] and output not in tried:
+                tried.add(output)
+                if output not in place_of or fill(place_of[output], tried):
+                    place_of[output] = place
+                    return True
+        return False
+
+    for place in places:
+        fill(place, set())
+    return sorted(place_of, key=place_of.__getitem__)
 
 
 def _mixed(rows: list[Row], secret: Keyed, seat: str) -> list[Row]:
