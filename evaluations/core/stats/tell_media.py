@@ -1,9 +1,6 @@
 """What is left in a rewritten image or clip that would give its system away.
 
 A generator's setting, such as a size or a sample rate, shows in a few cases, and is found by a rule. What varies
-import math
-from .arrays import Ints, members
-from .phrasing import percent
 from one output to the next is tested as a text's length is.
 """
 
@@ -49,7 +46,8 @@ FEATURES = {
         Feature("aspect", "ratio of width to height", lambda f: round(f["width"] / f["height"], 2), "{:.2f}".format,
                 "Cutting all images to one aspect would hide this.", is_setting=True, noticed=0.03),
         Feature("byte_length", "file length", lambda f: f["bytes"], "{:,.0f} bytes".format,
-                "Only a rater who looks into the browser's tools sees it. One size and aspect, uncompressed, hides it."),
+                "Only a rater who looks into the browser's tools sees it. One size and aspect, uncompressed, hides it, "
+                "unless only some images have transparency."),
     ),
     "audio": (
         Feature("sample_rate", "sample rate", lambda f: f["sample_rate"], "{:,.0f} Hz".format,
