@@ -7,7 +7,7 @@ output would know from its place where the others stand.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import combinations, count, islice
+from itertools import chain, combinations, count, islice
 
 from ..canonical import Keyed
 from .sides import Showing, left_systems
@@ -31,19 +31,49 @@ def balanced_orders(
 ) -> Iterator[tuple[str, str, Row]]:
     """For units of the same systems, each seat and unit with its order.
 
-    Where all have the same seats and no trials, `size` of them share a square, which is even for each of them and each seat.
-    Otherwise who rates a unit has no say in its square: that is no secret, so each set of seats would be an equation.
+    Where all have the same seats and no trials, the places are even for each unit too. Otherwise who rates a unit
+    has no say in its square: that is no secret, so each set of seats would be an equation.
     """
-    squares = (_squares if size <= LARGEST_CYCLIC else _irregular_squares)(size, secret, min(raters))
-    units = secret.shuffled(raters, "blocks/v1")
-    same_seats = len(set(map(frozenset, raters.values()))) == 1
-    if (same_seats and not trials) or size == 2:
-        step = size if same_seats else len(units)
-        for start in range(0, len(units), step):
-            block = {unit: raters[unit] for unit in units[start : start + step]}
-            yield from _together(block, next(squares), secret)
-    else:
-        yield from _seat_by_seat({unit: raters[unit] for unit in units}, size, squares, secret, mix=trials)
+    name, units = min(raters), {unit: raters[unit] for unit in secret.shuffled(raters, "blocks/v1")}
+    if len(set(map(frozenset, raters.values()))) == 1 and not trials:
+        return _in_step(list(units), secret.shuffled(raters[name], "turns/v1", name), size, secret)
+    squares = _any_squares(size, secret, name, [list(range(size))])
+    if size == 2:
+        return _together(units, next(squares), secret)
+    return _seat_by_seat(units, size, squares, secret, mix=trials)
+
+
+def _in_step(
+    units: Sequence[str], seats: Sequence[str], size: int, secret: Keyed
+) -> Iterator[tuple[str, str, Row]]:
+    """Each unit has one row, whose places each seat rearranges in a way of its own, the same in every unit.
+
+    So many seats' orders say no more than one's. If seats took turns at a square's rows, how two orders of a unit
+    differ would find the other units that have those rows, and so which of their outputs share a system.
+    """
+    ways = _ways(size, secret, min(units))
+    squares = _any_squares(size, secret, min(units), ways[: len(seats)])
+    whole_units, whole_seats = len(units) - len(units) % size, len(seats) - len(seats) % size
+    for number, (unit, row) in enumerate(zip(units, chain.from_iterable(squares), strict=False)):
+        for turn, seat in enumerate(seats if number < whole_units else seats[:whole_seats]):
+            yield seat, unit, [row[place] for place in ways[turn % size]]
+    # Only turns at one square keep the units and seats that are left over even, each and all together.
+    yield from _together(dict.fromkeys(units[whole_units:], seats[whole_seats:]), next(squares), secret)
+
+
+def _ways(size: int, secret: Keyed, name: str) -> Square:
+    """A square of places. Under those up to four, of any two outputs each still comes earlier as often as the other."""
+    places = list(range(size))
+    if size > LARGEST_CYCLIC:
+        return next(_irregular_squares(size, secret, f"{name} ways", [places]))
+    return [[(place + turn) % size if size % 2 else place ^ turn for place in places] for turn in places]
+
+
+def _any_squares(size: int, secret: Keyed, name: str, ways: Square) -> Iterator[Square]:
+    """`ways` are those in which their rows will be shown."""
+    if size > LARGEST_CYCLIC:
+        return _irregular_squares(size, secret, name, ways)
+    return _squares(size, secret, name)
 
 
 def _squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
@@ -60,21 +90,29 @@ def _squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
                 yield [row[::-1] for row in square]
 
 
-def _irregular_squares(size: int, secret: Keyed, name: str) -> Iterator[Square]:
+def _irregular_squares(size: int, secret: Keyed, name: str, ways: Square) -> Iterator[Square]:
     """No row follows from another. A few recognised outputs would find a row's shift or mirror image, and name the rest.
 
     Each stands the way round that does more to let, of any two outputs, each come earlier as often as the other.
     """
     earlier = Counter[tuple[int, int]]()
+
+    def pairs(square: Square) -> list[tuple[int, int]]:
+        return [
+            (row[one], row[other]) for way in ways for one, other in combinations(way, 2) for row in square
+        ]
+
     for number in count():
         square = Square()
         for line in range(size):
             places = secret.shuffled(range(size), "places/v1", name, number, line, name=str)
             outputs = secret.shuffled(range(size), "outputs/v1", name, number, line, name=str)
             square.append(_next_row(square, places, outputs))
-        if sum(earlier[a, b] - earlier[b, a] for row in square for a, b in combinations(row, 2)) > 0:
-            square = [row[::-1] for row in square]
-        earlier.update(pair for row in square for pair in combinations(row, 2))
+        mirrored = [row[::-1] for row in square]
+        square = min(
+            square, mirrored, key=lambda own: sum(earlier[a, b] - earlier[b, a] for a, b in pairs(own))
+        )
+        earlier.update(pairs(square))
         yield square
 
 

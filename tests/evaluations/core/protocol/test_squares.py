@@ -5,6 +5,7 @@ import pstats
 from collections import Counter, defaultdict
 from itertools import combinations
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -81,4 +82,14 @@ def test_the_work_of_planning_grows_in_step_with_the_cases():
 
 def test_the_orders_that_bundles_rest_on_stay_as_they_are():
     plans = [screens(30, systems, seats, 3) for systems in (3, 4) for seats in (3, 7)]
-    assert content_hash(plans) == "ecdc97ca27f09a3a1adae635d118b3615ebf6b3e17737c0a76dc62268cde854e"
+    assert content_hash(plans) == "741e64423dd931fff7f0b2c88b497e03251514736a66b6d38ca5336e038f1687"
+
+
+@pytest.mark.parametrize("systems", [2, 3, 4, 5, 8])
+def test_how_two_seats_orders_of_a_set_differ_does_not_find_the_sets_that_even_it_out(systems):
+    """An adjudicator is told the orders beside comments. Sets that differed alike would be those of one square."""
+    orders = defaultdict(dict)
+    for seat, case, row in screens(5 * systems, systems, 9, 9):
+        orders[case][seat] = row
+    for one, other in combinations(orders["c0"], 2):
+        assert len({tuple(map(own[one].index, own[other])) for own in orders.values()}) == 1
