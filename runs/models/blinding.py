@@ -53,7 +53,7 @@ class Key(models.Model):
     cleaned_hash = models.CharField(max_length=64, default="")
     """Of the text that raters see, where cleaning changed it."""
     bare_size = models.PositiveIntegerField(null=True)
-    """That text's length, where the item has a system prompt or reasoning too."""
+    """That text's length, where the item has more, such as a system prompt or reasoning."""
 
     class Meta:
         indexes = [models.Index(fields=["cleaned_hash"], condition=CLEANED, name="cleaned_texts")]

@@ -16,6 +16,7 @@ from evaluations.core.protocol.stopping import first_cases
 from evaluations.core.protocol.units import Slot
 from evaluations.core.records import OutputRow, Parts
 from evaluations.core.stages import TEXTS, stage
+from evaluations.core.tables.answers import read_again
 from evaluations.core.wording import counted, listed
 from evaluations.models import Case, Study
 
@@ -42,10 +43,10 @@ class Candidate:
     asides_hash: str = ""
     """Of its system prompts and reasoning as they came, shown or not."""
     bare_hash: str = ""
-    """As an upload of it would be known: without the system prompts and reasoning that it was given back, and
-    with its levelled images compressed."""
+    """As an upload of it would be known: without the system prompts and reasoning that it was given back, with
+    its cleaned turns read again, and with its levelled images compressed."""
     bare_size: int | None = None
-    """Its length without those system prompts and reasoning."""
+    """Its length in that form."""
 
     @cached_property
     def shown_hash(self) -> str:
@@ -69,6 +70,13 @@ class Candidate:
         """Empty unless cleaning changed it."""
         digest = self.bare_hash or self.shown_hash
         return digest if self.text and digest != self.original_hash else ""
+
+    def with_turns_read_again(self) -> "Candidate":
+        """If only an answer that never had another turn counted, a reply would say whether cleaning took one."""
+        text, parts, _ = read_again(self.parts or [])
+        if not text or parts == self.parts:
+            return self
+        return replace(self, bare_hash=identity(text, parts), bare_size=len(text))
 
 
 @dataclass(frozen=True)
@@ -215,6 +223,8 @@ def gather(study: Study, settings: StudySettings, runs: Sequence[Run], only: Seq
                 cells.output_panes(pk, settings.cleaning.apply) if cells.differing else None,
                 asides_hash,
             )
+            if parts and (settings.cleaning.remove or settings.cleaning.flatten) and messages_in(content):
+                usable[case_id][slot] = usable[case_id][slot].with_turns_read_again()
         else:
             causes[case_id, slot] = barred or (EMPTIED if text.strip() else "empty")
     for case_id, slot, content in asides.restored({c: list(usable[c]) for c in asides.outputs}, len(trials)):
@@ -223,8 +233,8 @@ def gather(study: Study, settings: StudySettings, runs: Sequence[Run], only: Seq
             bare,
             text=plain_text(content),
             parts=stored(content),
-            bare_hash=bare.shown_hash,
-            bare_size=len(bare.text),
+            bare_hash=bare.bare_hash or bare.shown_hash,
+            bare_size=bare.bare_size or len(bare.text),
         )
     if conversing:
         # Only an upload that has a conversation is counted on import. Another run's answers are plain.

@@ -64,6 +64,57 @@ def test_a_drafts_forms_do_not_say_which_run_came_with_reasoning(by, colleague, 
     assert offered == [[True, True]] * 2 and exposures(colleague, study) == []
 
 
+@pytest.mark.django_db(transaction=True)
+def test_a_model_that_repeats_an_answer_does_not_say_whether_cleaning_took_a_turn_from_it(
+    by, colleague, model
+):
+    def turns(answer, *more):
+        return [{"role": "assistant", "reasoning_content": "Well.", "content": answer}, *more]
+
+    outputs = {"plain": turns("As one."), "chatty": turns("As two.", {"role": "user", "content": "[END]"})}
+    rows = [{"case_id": f"TC-{n}", "prompt": f"Question {n}?"} for n in (0, 1)]
+    rows = [row | {"system": name, "output": own} for row in rows for name, own in outputs.items()]
+    cleaning = {"remove": [r"\[END\]"], "keep": ["reasoning"]}
+    Api(by).post("/studies", {"slug": "ours", "outputs": rows, "cleaning": cleaning}, status=201)
+    launch(study := Study.objects.get(slug="ours"), by=by)
+    shown = set(study.cases.values_list("items__text", flat=True))
+    assert shown == {f"Reasoning: Well.\n\nAssistant: As {word}." for word in ("one", "two")}
+    model.answer = lambda body: f"As {body['model']}."
+    parrots = generated_runs(["one", "two", "three"], study.suite, colleague)
+    lengths = [Api(colleague).get(f"/runs/{run.key}")["figures"]["words"]["mean"] for run in parrots]
+    assert exposures(colleague, study) == [] and lengths == [None, None, 2]
+
+
+CALL = {"role": "assistant", "tool_calls": [{"id": "call_a1", "function": {"name": "f", "arguments": "{}"}}]}
+
+
+def said(role, text):
+    return {"role": role, "content": text}
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [said("assistant", "One."), said("user", "[END]"), said("assistant", "Two.")],
+        [said("assistant", "[END]"), said("user", "Go on."), said("assistant", "Two.")],
+        [CALL, said("tool", '[END]{"b":1}'), said("assistant", "Two.")],
+        [CALL, said("tool", "Found."), said("assistant", "Two. [END]")],
+    ],
+)
+def test_uploading_a_conversation_as_raters_get_it_is_an_exposure_whatever_cleaning_left(by, turns):
+    def upload(person, slug, output, other, **settings):
+        case = {"case_id": "C1", "prompt": "Question 1?"}
+        rows = [case | {"system": "agent", "output": output}, case | {"system": "plain", "output": other}]
+        Api(person).post("/studies", {"slug": slug, "outputs": rows, **settings}, status=201)
+        return Study.objects.get(slug=slug)
+
+    launch(study := upload(by, "ours", turns, "Yes.", cleaning={"remove": [r"\[END\]"]}), by=by)
+    shown = study.cases.get().items.get(parts__isnull=False).parts
+    upload(rater := add_person("rater", by=by), "theirs", shown, "No.")
+    assert exposures(rater, study) == ["uploaded the outputs"]
+
+
 def lines(name, rows):
     return Source(name, "\n".join(map(json.dumps, rows)).encode())
 

@@ -149,6 +149,14 @@ def _answer(conversation: Conversation) -> Answer:
     return cells.text(plain_text(content), "output"), stored(content), list(conversation.asides) or None
 
 
+def read_again(turns: Parts) -> Answer:
+    """What an upload makes of a stored conversation. Cleaning can leave turns that it joins, or one plain answer."""
+    try:
+        return _answer(read_conversation(turns))
+    except cells.BadCell:
+        return "", None, None
+
+
 def _reply_in(value: object) -> tuple[list[Entry], str]:
     """Its messages and the reason why it ended, where it is a reply or a conversation in a shape that is known."""
     choices = list_at(value, "choices") or list_at(value)
