@@ -60,4 +60,4 @@ def test_a_clone_does_not_tell_a_colleague_whose_accepted_output_was_cut_off(cre
     change_draft(copy, settings_of(copy).model_copy(update={"accept_incomplete": False}), copy.rubric_version)
     draft = draft_for(copy, colleague)
     assert [blocker.kind for blocker in draft.blockers()] == ["exposure"]
-    assert draft.material.size == 4
+    assert draft.counts()["outputs"] == 4
