@@ -4,13 +4,23 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import islice
 
 from django.db.models import QuerySet
 
 from evaluations.bulk import parser, unparsed
 from evaluations.core.canonical import content_hash
+from evaluations.core.content.cleaning import Cleaning
 from evaluations.core.content.conversations import TOOL_CALLS, counts, final_answer, searchable
-from evaluations.core.content.parts import MEDIA_TEXTS, for_raters, messages_in, plain_text
+from evaluations.core.content.parts import (
+    ASSISTANT,
+    MEDIA_TEXTS,
+    Content,
+    for_raters,
+    is_text,
+    messages_in,
+    plain_text,
+)
 from evaluations.core.content.stored import StoredPane, identity, loaded, stored
 from evaluations.core.protocol.stopping import first_cases
 from evaluations.core.protocol.units import Slot
@@ -172,6 +182,18 @@ def system_names(runs: Iterable[Run]) -> dict[tuple[int, str], str]:
     }
 
 
+def _only_answer(whole: Content, cleaning: Cleaning) -> Content | None:
+    """Not yet cleaned, where cleaning leaves no more of a conversation. As a turn it would show that a rule struck."""
+    if not (turns := messages_in(whole)):
+        return None
+    if cleaning.final_answer_only:
+        return final_answer(whole)
+    if not (cleaning.remove or cleaning.flatten):
+        return None
+    left = list(islice((turn for turn in turns if for_raters((turn,), cleaning.apply)), 2))
+    return left[0].parts if len(left) == 1 and left[0].role == ASSISTANT and is_text(left[0].parts) else None
+
+
 def gather(study: Study, settings: StudySettings, runs: Sequence[Run], only: Sequence[str] = ()) -> Material:
     """Of every case that the study takes, or `only` of those with these ids."""
     stage(TEXTS)
@@ -199,8 +221,8 @@ def gather(study: Study, settings: StudySettings, runs: Sequence[Run], only: Seq
         if parts or own_asides:
             whole = loaded(text, parts)
             conversing |= TOOL_CALLS in parsed(measures)
-            if parts and settings.cleaning.final_answer_only and messages_in(whole):
-                whole, parts = final_answer(whole), None
+            if parts and (answer := _only_answer(whole, settings.cleaning)) is not None:
+                whole, parts = answer, None
                 # As a plain answer has them. Dropped here alone, those that are kept would mark the other system.
                 own_asides = [aside | {"before": 0} for aside in own_asides or ()]
             content = for_raters(whole, settings.cleaning.apply)

@@ -115,6 +115,26 @@ def test_uploading_a_conversation_as_raters_get_it_is_an_exposure_whatever_clean
     assert exposures(rater, study) == ["uploaded the outputs"]
 
 
+@pytest.mark.django_db
+@pytest.mark.parametrize("before", [[], [said("system", "Be brief.")]])
+def test_the_one_answer_that_cleaning_leaves_of_a_conversation_is_shown_as_a_plain_one(by, before):
+    outputs = {
+        "plain": [*before, said("assistant", "As one.")],
+        "chatty": [*before, said("assistant", "As two."), said("user", "[END]")],
+    }
+    rows = [
+        {"case_id": "C1", "prompt": "Why?", "system": name, "output": own} for name, own in outputs.items()
+    ]
+    Api(by).post(
+        "/studies", {"slug": "ours", "outputs": rows, "cleaning": {"remove": [r"\[END\]"]}}, status=201
+    )
+    launch(study := Study.objects.get(slug="ours"), by=by)
+    assert sorted(study.cases.get().items.values_list("text", "parts")) == [
+        ("As one.", None),
+        ("As two.", None),
+    ]
+
+
 def lines(name, rows):
     return Source(name, "\n".join(map(json.dumps, rows)).encode())
 
