@@ -59,7 +59,8 @@ class Asides:
                 shown = [
                     a for a in asides if kept[a["role"]] or (a["role"] == SYSTEM and a["text"] in harmless)
                 ]
-                if shown:
+                # With nothing left before it, a plain answer would stand alone under a heading.
+                if any(self.cleaning.apply(aside["text"]).strip() for aside in shown):
                     yield case_id, slot, for_raters(with_asides(content, shown), self.cleaning.apply)
 
     def _agreed(self, case_id: str, slots: Sequence[Slot]) -> set[str]:

@@ -88,6 +88,13 @@ def _entry_text(entry: object) -> str:
     return text.replace("\0", "\ufffd").encode(errors="replace").decode().strip()
 
 
+def _numbered(texts: list[str]) -> Content:
+    """A bare number at the end would show where a rule has struck. Earlier ones stay, since an output may cite the rest."""
+    while texts and not texts[-1]:
+        texts.pop()
+    return tuple(TextPart(f"{number}. {text}") for number, text in enumerate(texts, 1))
+
+
 def cell_content(cell: Cell, clean: Callable[[str], str] = str) -> Content:
     """A list is numbered, with a part for each entry, unless it is of numbers or of messages. An empty cell has none."""
     if not isinstance(cell, str):
@@ -99,7 +106,7 @@ def cell_content(cell: Cell, clean: Callable[[str], str] = str) -> Content:
                 return for_raters(turns, clean)
     if any(isinstance(entry, dict) or type(entry) is str for entry in entries):
         with suppress(RecursionError):
-            return tuple(TextPart(f"{n}. {clean(_entry_text(entry))}") for n, entry in enumerate(entries, 1))
+            return _numbered([clean(_entry_text(entry)) for entry in entries])
     return (TextPart(text),) if (text := clean(cell)).strip() not in ("", "[]") else ()
 
 
