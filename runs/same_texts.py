@@ -254,7 +254,11 @@ def partly_in(study: Study, other: Study) -> bool:
 
 def _uneven(keys: QuerySet[Any], theirs: QuerySet[Any]) -> bool:
     in_common = keys.filter(task__in=theirs.values("task"))
-    held = Count("pk", filter=Q(written__in=theirs.values("written")) | Q(shown__in=theirs.values("shown")))
+    same = Q(written__in=theirs.values("written")) | Q(shown__in=theirs.values("shown"))
+    # With only empty outputs in common, a text that a retry adds would decide whether anyone is exposed.
+    if not keys.filter(same).exclude(output__text_hash__in=NO_TEXT).exists():
+        return False
+    held = Count("pk", filter=same)
     systems = (in_common if in_common.exists() else keys).values_list("system")
     shares: list[float] = [some / every for *_, some, every in systems.annotate(some=held, every=Count("pk"))]
     return min(shares) < max(shares) == 1 or max(shares) - min(shares) >= 1 / 2
