@@ -13,7 +13,7 @@ from evaluations.bulk import erase
 from evaluations.core.errors import Conflict, Refused
 from evaluations.core.records import CaseRow
 from evaluations.core.wording import listed
-from evaluations.models import BLIND, Person, Suite
+from evaluations.models import BLIND, Person, State, Suite
 from evaluations.protocol.log import lock_in_order
 from evaluations.suites import cases_of
 
@@ -146,10 +146,11 @@ def retry(run: Run, *, by: Person, spending: Spending | None = None) -> int:
         raise Refused(f"{run} has all its outputs, so there is nothing to retry. Replay it to run it again.")
     # On PostgreSQL, a draft that is being launched would still look like a draft.
     lock_in_order(studies_using([run]))
-    if studies_using([run]).filter(state__in=BLIND).exists() and not has_seen_all(by, [run]):
-        # A further output could be another blind study's text, and this one's log would name who has read it.
+    launched = studies_using([run]).filter(state__in=(*BLIND, State.UNBLINDED))
+    if launched.exists() and not has_seen_all(by, [run]):
+        # A further output could be a blind study's text. What is said of the texts that the two share would name it.
         raise Conflict(
-            f"A blind study uses {run}, and more outputs could show you which system wrote a text. {READ_FIRST}",
+            f"A launched study uses {run}, and more outputs could show you which system wrote a text. {READ_FIRST}",
             code="exposure",
         )
     if by.pk != run.author_id and blind_to(by, [run]):

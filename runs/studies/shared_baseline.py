@@ -6,11 +6,11 @@ It excuses no person: whoever has seen the baseline's labels is exposed to each 
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from evaluations.models import State, Study
 
-from ..models import Key, Output, Run, Setup
+from ..models import Output, Run, Setup
 from ..same_texts import Likeness, each_cleaned, each_likeness, output_hashes, runs_of, studies_using
 from .material import system_names
 from .pane_exposure import every_cell, shown_cells
@@ -59,10 +59,7 @@ def shares_nothing_else(study: Study, others: Sequence[Study]) -> bool:
     rest.update(*(shown_cells(study, run) for run in runs_of(study)))
     baseline = outputs_of(study, _baseline(study))
     rest.difference_update(_either_way(baseline, [study]), every_cell(baseline, [study]))
-    # Not what a retry may have added since. It could repeat a blind text, to hear whether it is the baseline's.
-    rated = Key.objects.filter(item__case__study__in=others).values("output")
-    uploads = Run.objects.filter(setups__study__in=others, batch=None)
-    theirs = Output.objects.filter(Q(pk__in=rated) | Q(run__in=uploads))
+    theirs = Output.objects.filter(run__in=Run.objects.filter(setups__study__in=others))
     return rest.isdisjoint(chain(_either_way(theirs, others), every_cell(theirs, others)))
 
 
