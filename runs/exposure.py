@@ -15,7 +15,8 @@ from evaluations.protocol.members import coordinators, remove_member
 from evaluations.protocol.seats import revoke
 from evaluations.transactions import writing
 
-from .models import Exposure, LoggedExposure, Output, Run, SeenText
+from .models import Exposure, Key, LoggedExposure, Output, Run, SeenText
+from .models.blinding import CLEANED
 from .same_texts import (
     NO_TEXT,
     SHORT_TEXT,
@@ -201,16 +202,18 @@ def lock_with(run: Run, studies: Iterable[Study]) -> None:
 
 
 def expose_author(output: Output) -> None:
-    """Call after storing a generated output. Its run's page would confirm a guess at what cleaning took out."""
+    """Call after storing a generated output, and tying its run.
+
+    Many answers about a run turn on who else holds its texts. To have a model repeat a known one is to ask them all.
+    """
     # Unrelated models do write the same short text.
     if len(output.text) < SHORT_TEXT:
         return
     run, same = output.run, Output.objects.filter(text_hash=output.text_hash).exclude(run=output.run)
-    if cleaned_while_blind().filter(output__in=same).exists() and blind_to(run.author, [run]):
-        expose(run.author, [run], "had a model write one of them as it was before cleaning")
-    # In either form, since nothing says which of a cell's two this is.
-    elif runs_with_as_cell(output) and blind_to(run.author, [run]):
-        expose(run.author, [run], "had a model write what is shown with one of them")
+    held = Q(output__in=same) | (CLEANED & Q(cleaned_hash=output.text_hash))
+    shown = Key.objects.filter(held, item__case__study__state__in=BLIND).exists() or runs_with_as_cell(output)
+    if shown and blind_to(run.author, [run]):
+        expose(run.author, [run], "had a model write one of them, or what is shown with one")
 
 
 def log_earlier_exposures(person: Person, joined: Collection[Study]) -> None:

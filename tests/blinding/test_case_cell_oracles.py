@@ -55,6 +55,7 @@ def test_a_cell_that_later_rows_repeat_or_leave_out_is_the_cases(later):
     assert [case.domain for case in tables.cases] == ["Why 0", "Why 1", "Why 2"]
 
 
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_text_as_a_second_study_cleans_it_names_the_shared_system_as_the_protocol_admits(
     by, colleague, model
 ):

@@ -169,6 +169,7 @@ def test_taking_a_rule_back_while_the_page_loads_does_not_say_whose_output_it_em
     assert "empty after cleaning" not in page and "A cleaning rule leaves nothing" in page
 
 
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_text_that_a_model_repeats_during_a_request_is_not_said_to_be_in_an_unblinded_study(
     study, runs, by, colleague, model, monkeypatch
 ):
@@ -187,6 +188,7 @@ def test_a_text_that_a_model_repeats_during_a_request_is_not_said_to_be_in_an_un
     assert (told, exposures(colleague, study)) == ([[], []], [])
 
 
+@pytest.mark.usefixtures("author_unlogged")
 def test_nor_to_have_been_read_by_a_colleague(study, runs, by, colleague, model, monkeypatch):
     launch(study, by=by)
     expose(by, [runs[0]], READING)
@@ -200,6 +202,7 @@ def test_nor_to_have_been_read_by_a_colleague(study, runs, by, colleague, model,
 
 
 @pytest.mark.parametrize("cleaned", [False, True])
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_reader_whom_the_log_has_missed_does_not_enter_it_when_a_model_repeats_a_text_of_their_run(
     by, colleague, model, cleaned
 ):

@@ -42,6 +42,7 @@ def cleaned(model, by, colleague):
 
 
 @pytest.mark.parametrize("upgraded", [False, True])
+@pytest.mark.usefixtures("author_unlogged")
 def test_having_a_model_repeat_a_text_as_it_was_shown_does_not_say_whether_cleaning_changed_it(
     cleaned, colleague, model, upgraded
 ):

@@ -41,6 +41,7 @@ pytestmark = pytest.mark.django_db
     ("system", "joining"),
     [("eager", "before the launch"), ("plain", "later"), ("plain", "after it was abandoned")],
 )
+@pytest.mark.usefixtures("author_unlogged")
 def test_whoever_has_a_colleague_launch_a_repeated_text_is_logged(by, colleague, model, system, joining):
     """Its log names the readers of the one run that holds the text."""
     suite = store_suite("cases.csv", [CaseRow(f"TC-{n}", f"Question {n}?") for n in (0, 1)])

@@ -5,6 +5,7 @@ import pytest
 from evaluations.accounts import add_person, change_person
 from evaluations.core import stages
 from evaluations.core.errors import Refused
+from evaluations.core.protocol import events
 from evaluations.core.records import CaseRow
 from evaluations.protocol.members import remove_member
 from evaluations.rubrics import store_rubric
@@ -20,6 +21,7 @@ from runs.systems.definition import System
 from runs.systems.versions import store_system
 from tests.api_client import Api
 from tests.blinding.colleagues import WORDS, generated_runs, unfinished_parrot
+from tests.blinding.test_lookalike_oracles import writing
 from tests.builders import RUBRIC, make_draft
 from tests.judging import make_judge
 from tests.mock_model import error
@@ -33,6 +35,7 @@ def repeating(system, runs, model, by):
     return generated_runs([f"parrot-of-{system}"], runs[0].suite, by)[0]
 
 
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_colleagues_exposure_does_not_say_which_run_holds_a_text_that_a_model_repeated(
     study, runs, by, colleague, model, client
 ):
@@ -67,6 +70,7 @@ def test_a_judges_estimate_does_not_say_which_studies_hold_a_text_that_a_model_r
     assert one == other and one["warning"]
 
 
+@pytest.mark.usefixtures("author_unlogged")
 def test_an_abandoned_studys_log_does_not_say_who_has_read_a_text_that_a_model_repeated_later(
     study, runs, by, colleague, model
 ):
@@ -103,6 +107,7 @@ def test_a_text_that_a_model_repeats_during_a_launch_does_not_slip_into_the_stud
 
 
 @pytest.mark.parametrize("route", ["uploaded", "repeated", "exposed before the launch"])
+@pytest.mark.usefixtures("author_unlogged")
 def test_an_account_outside_the_study_is_logged_there_before_it_is_told_who_else_has_read_a_text(
     study, runs, by, colleague, model, route
 ):
@@ -163,3 +168,17 @@ def test_short_texts_under_other_prompts_do_not_ask_whether_one_system_wrote_the
     api.post(f"/runs/{runs[0]}/retry", {}, status=202)
     assert wait(runs[0].batch).done == 5
     assert api.post("/studies/own/members", {"username": "colleague"}, status=201)["exposures"] == []
+
+
+@pytest.mark.parametrize("system", [0, 1], ids=["as it was written", "cleaned"])
+def test_having_a_model_repeat_a_long_text_from_the_screen_is_an_exposure(by, colleague, model, system):
+    def text(case, eager):
+        return f"{'Sure! ' * eager}Answer {case} of quality {eager}." + " More." * 40
+
+    launch(study := make_draft(text=text, cleaning={"remove": ["^Sure! "]}), by=by)
+    writing(text(99, system).removeprefix("Sure! "), "unrelated", colleague, model)
+    assert exposures(colleague, study) == []
+    writing(text(1, system).removeprefix("Sure! "), "parrot", colleague, model)
+    assert [event.how for event in study.every(events.ExposedOutside)] == [
+        "had a model write one of them, or what is shown with one"
+    ]
