@@ -135,6 +135,19 @@ def test_the_one_answer_that_cleaning_leaves_of_a_conversation_is_shown_as_a_pla
     ]
 
 
+@pytest.mark.django_db
+def test_a_system_prompt_that_one_log_has_twice_is_shown_once(by):
+    turns = [CALL, said("tool", "Found."), said("assistant", "Done.")]
+    once = {"messages": [said("system", "Be brief."), *turns]}
+    outputs = {"once": once, "twice": once | {"system": "Be brief."}}
+    rows = [
+        {"case_id": "C1", "prompt": "Why?", "system": name, "output": own} for name, own in outputs.items()
+    ]
+    Api(by).post("/studies", {"slug": "ours", "outputs": rows}, status=201)
+    launch(study := Study.objects.get(slug="ours"), by=by)
+    assert [item.text.count("Be brief.") for item in study.cases.get().items.all()] == [1, 1]
+
+
 def lines(name, rows):
     return Source(name, "\n".join(map(json.dumps, rows)).encode())
 

@@ -169,7 +169,10 @@ class _Reader:
     def _add_text(self, role: str, text: str) -> None:
         if role in ASIDES:
             within = role == REASONING and bool(self.turns) and self.turns[-1][0] == ASSISTANT
-            self.asides.append(Aside(before=len(self.turns) - within, role=role, text=text.strip()))
+            aside = Aside(before=len(self.turns) - within, role=role, text=text.strip())
+            # Some logs have the system prompt both as a field and as a message. Shown twice, it would mark them.
+            if role != SYSTEM or self.asides[-1:] != [aside]:
+                self.asides.append(aside)
         elif (parts := self._turn(role)) and isinstance(parts[0], TextPart):
             parts[0] = TextPart(f"{parts[0].text.rstrip()}\n\n{text}")
         else:
