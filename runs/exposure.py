@@ -234,9 +234,7 @@ def expose_if_chosen(study: Study, people: Iterable[Person] | None = None) -> No
     One of them may have chosen the texts, or how they are shown, and left the step to another.
     By default it is for former coordinators too, who may be let in again.
     """
-    if people is None:
-        ever = study.members.filter(role=Role.COORDINATOR).values("person")
-        people = Person.objects.filter(pk__in=ever).order_by("pk")
+    people = _ever_coordinating(study) if people is None else people
     runs = _answered_for(study)
     for other in studies_with_same_texts(runs, Study.objects.filter(state__in=BLIND).exclude(pk=study.pk)):
         unexposed = [person for person in people if studies_blind_to(person).filter(pk=other.pk).exists()]
@@ -247,6 +245,25 @@ def expose_if_chosen(study: Study, people: Iterable[Person] | None = None) -> No
         if unexposed and studies_with_same_texts(chosen, Study.objects.filter(pk=other.pk)).exists():
             for person in unexposed:
                 expose(person, runs, COULD_CHOOSE)
+
+
+def log_who_chose_earlier(study: Study) -> None:
+    """Call at launch. A study that was launched first may hold a guess at a text, and goes on answering for it.
+
+    Only this log has them. An entry in another blind study's would say that this one has a text which a model repeated.
+    """
+    itself = Study.objects.filter(pk=study.pk)
+    earlier = Study.objects.filter(state__in=(*BLIND, State.ABANDONED)).exclude(commitment="")
+    for other in studies_with_same_texts(runs_of(study), earlier.exclude(pk=study.pk)):
+        if studies_with_same_texts(runs_of(other).exclude(batch=None).exclude(setups__study=study), itself):
+            logged = LoggedExposure.objects.filter(study=study).values("person")
+            for person in _ever_coordinating(other).exclude(pk__in=logged):
+                _log(study, person, COULD_CHOOSE)
+
+
+def _ever_coordinating(study: Study) -> QuerySet[Person]:
+    ever = study.members.filter(role=Role.COORDINATOR).values("person")
+    return Person.objects.filter(pk__in=ever).order_by("pk")
 
 
 def _answered_for(study: Study) -> QuerySet[Run]:

@@ -33,6 +33,7 @@ from ..exposure import (
     expose_if_in_two,
     exposed_at_launch,
     log_readers,
+    log_who_chose_earlier,
     logging_with,
 )
 from ..models import Judging, Key, Secret, Setup
@@ -100,6 +101,7 @@ def launch(study: Study, *, by: Person, on_page: bool = False) -> str:
         for member in coordinators(study):
             expose_if_in_two(member.person, study)
         expose_if_chosen(study)
+        log_who_chose_earlier(study)
         return study.commitment
 
 

@@ -107,11 +107,13 @@ def test_deleting_an_upload_does_not_make_one_count_as_exposed_in_a_study_whose_
 ):
     """The other study holds a text as it was before cleaning. Whoever counts as exposed there is told everything."""
     other = make_draft(text=lambda case, second: "Sure! " + SHOWN["eager"] if case == second else "Other.")
+    add_member(other, colleague, "viewer", by=by)
     launch(other, by=by)
-    own = make_draft(by=colleague, cases=1, text=lambda case, second: SHOWN["eager"] if second else "No.")
-    assert not exposures(colleague, other) and not other.every(events.ExposedOutside)
-    Api(colleague).delete(f"/studies/{own.slug}", status=204)
-    assert [event.how for event in other.every(events.ExposedOutside)] == exposures(colleague, other) != []
+    stranger = add_person("stranger", by=by)
+    own = make_draft(by=stranger, cases=1, text=lambda case, second: SHOWN["eager"] if second else "No.")
+    assert not exposures(stranger, other) and not other.every(events.ExposedOutside)
+    Api(stranger).delete(f"/studies/{own.slug}", status=204)
+    assert [event.how for event in other.every(events.ExposedOutside)] == exposures(stranger, other) != []
 
 
 @pytest.mark.parametrize("system", ["plain", "eager", "brief"])
@@ -125,8 +127,12 @@ def test_a_study_that_cleans_its_way_to_a_known_text_is_logged_since_it_hears_wh
         text=lambda case, second: f"Bait {SHOWN[system]}" if second else "No.",
         cleaning={"remove": ["^Bait "]},
     )
+    add_member(own, by, "viewer", by=colleague)
     launch(own, by=colleague)
     logged = [event.actor for event in cleaned.events.filter(kind="exposed")]
-    make_draft(cases=1, text=lambda case, second: "A third system." if second else SHOWN["plain"])
+    stranger = add_person("stranger", by=by)
+    make_draft(
+        by=stranger, cases=1, text=lambda case, second: "A third system." if second else SHOWN["plain"]
+    )
     assert bool(own.every(events.ExposedOutside)) == (system == "plain")
     assert logged == ["c2"] and not seat_holder(seat.token)

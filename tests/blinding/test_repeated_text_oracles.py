@@ -86,6 +86,7 @@ def test_an_abandoned_studys_log_does_not_say_who_has_read_a_text_that_a_model_r
         assert wait(parrot.batch).done == 2
         api.post(f"/studies/{system}/members", {"username": by.username}, status=201)
         logged.append([entry["kind"] for entry in api.all(f"/studies/{system}/log")])
+        api.delete(f"/studies/{system}", status=204)
     assert logged[0] == logged[1] and exposures(colleague, study) == []
 
 

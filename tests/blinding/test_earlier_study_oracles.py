@@ -1,0 +1,88 @@
+"""A study of guessed answers is launched before the blind one. It goes on saying who else has its texts."""
+
+import pytest
+
+from evaluations.accounts import add_person
+from evaluations.core.protocol import events
+from evaluations.core.records import CaseRow
+from evaluations.suites import store_suite
+from runs.exposure import COULD_CHOOSE, IN_TWO_STUDIES, expose, exposures
+from runs.generation.lifecycle import READING, start_run
+from runs.jobs.waiting import wait
+from runs.studies.launch import launch
+from runs.studies.roles import add_member
+from runs.systems.definition import System
+from runs.systems.versions import store_system
+from tests.api_client import Api
+from tests.blinding.test_ended_study_oracles import draft_of
+from tests.mock_model import error
+
+pytestmark = pytest.mark.django_db(transaction=True)
+FIRST_ANSWERS = {"prod": "Yes.", "v2": "No."}
+EITHER_GUESS = pytest.mark.parametrize("guess", FIRST_ANSWERS.values())
+
+
+@pytest.fixture
+def answering(model):
+    """Makes a run with this answer to the first of three cases. Its other answers are its own."""
+    suite = store_suite("cases.csv", [CaseRow(f"TC-{n}", f"Question {n}?") for n in range(3)])
+
+    def run_of(name, first, by, rest=None):
+        model.answer = lambda body: first if "Question 0" in str(body) else rest or f"By {name}."
+        stages = [{"id": "answer", "prompt": "{{ case.prompt }}"}]
+        system = store_system(System(name=name, version="1", model=name, stages=stages), by=by)
+        wait((run := start_run(system, suite, by=by)).batch)
+        return run
+
+    return run_of
+
+
+def launched(slug, runs, by):
+    """Where another study holds one of its texts, only someone who has seen the labels can."""
+    study = draft_of(slug, runs, by)
+    Api(by).post(f"/studies/{slug}/labelled")
+    launch(study, by=by)
+    return study
+
+
+@EITHER_GUESS
+def test_whoever_launched_a_guess_at_a_text_before_the_blind_study_is_logged(guess, answering, by, colleague):
+    """The earlier study's log says whether the one run that somebody reads has the guess."""
+    own = [answering("parrot", guess, colleague), answering("filler", "Perhaps.", colleague)]
+    launch(earlier := draft_of("earlier", own, colleague), by=colleague)
+    prod, v2 = (answering(name, first, by) for name, first in FIRST_ANSWERS.items())
+    blind = launched("blind", [prod, v2], by)
+    expose(add_person("reader", by=by), [prod], READING)
+
+    assert (READING in str(Api(colleague).all("/studies/earlier/log"))) == (guess == "Yes.")
+    assert exposures(colleague, blind) == [COULD_CHOOSE]
+    assert COULD_CHOOSE in [event.how for event in blind.every(events.ExposedOutside)]
+    assert exposures(colleague, earlier) == []
+
+
+@EITHER_GUESS
+def test_so_is_whoever_abandoned_it_and_has_retried_its_run_since(guess, answering, by, colleague, model):
+    """A newcomer's exposure says whether their study has all of the parrot's texts."""
+    parrot = answering("parrot", guess, colleague, rest=error(400, "Not now."))
+    launch(draft_of("earlier", [parrot, answering("filler", "Perhaps.", colleague)], colleague), by=colleague)
+    (api := Api(colleague)).post("/studies/earlier/abandon", {})
+    api.post(f"/runs/{parrot}/retry", {}, status=202)
+    wait(parrot.batch)
+    prod, v2 = (answering(name, first, by) for name, first in FIRST_ANSWERS.items())
+    blind = launched("blind", [prod, v2], by)
+    theirs = launched("theirs", [prod, answering("v3", "Hardly.", by)], by)
+    add_member(theirs, add_person("newcomer", by=by), "coordinator", by=by)
+
+    added = api.post("/studies/earlier/members", {"username": "newcomer"}, status=201)
+    assert (IN_TWO_STUDIES in added["exposures"]) == (guess == "Yes.")
+    assert exposures(colleague, blind) == [COULD_CHOOSE]
+
+
+def test_an_earlier_study_of_other_texts_or_of_the_same_runs_exposes_nobody(answering, by, colleague):
+    runs = [answering(name, first, by) for name, first in FIRST_ANSWERS.items()]
+    own = [answering(name, "Perhaps.", colleague) for name in ("one", "other")]
+    launch(draft_of("unrelated", own, colleague), by=colleague)
+    add_member(earlier := draft_of("earlier", runs, by), colleague, "coordinator", by=by)
+    launch(earlier, by=by)
+    Api(by).post("/studies/earlier/abandon", {})
+    assert exposures(colleague, launched("blind", runs, by)) == []
