@@ -66,6 +66,7 @@ def test_a_drafts_outputs_are_replaced_and_its_cases_and_settings_stay(page):
     sign_in(page)
     page.goto(f"/studies/{study.slug}")
     press(page, "Replace the files", "link")
+    page.wait_for_load_state()
     upload(page, "Outputs", "outputs.csv", OUTPUTS + "TC-009,Nine.,Nueve.\n")
     expect(page.get_by_text('case "TC-009" is not in the draft')).to_be_visible()
     upload(page, "Outputs", "outputs.csv", OUTPUTS)
