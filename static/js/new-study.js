@@ -122,3 +122,6 @@ form.addEventListener("submit", async (event) => {
   button.disabled = false;
   scrollTo(0, 0);
 });
+
+// On a slow connection, a file can be chosen before this script has come.
+showPreview();

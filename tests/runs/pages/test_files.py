@@ -53,6 +53,18 @@ def test_correcting_one_column_changes_no_other_in_any_file(page):
     assert sorted(Output.objects.values_list("system", flat=True)) == ["new", "old", "source"]
 
 
+def test_a_file_that_is_chosen_before_the_script_has_come_is_previewed(page):
+    sign_in(page)
+    held = []
+    page.route("**/new-study*.js*", lambda route: held.append(route))
+    page.goto("/studies/new", wait_until="commit")
+    upload(page, "Outputs", "outputs.csv", "prompt,old,new\nWhy?,So.,Thus.\n")
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
+    expect(page.get_by_text("1 case and 2 outputs")).to_be_visible()
+
+
 def test_a_workbook_of_cases_and_outputs_is_chosen_once(coordinator):
     cases, outputs = [["id", "prompt"], [1, "Why?"]], [["id", "old", "new"], [1, "So.", "Thus."]]
     book = SimpleUploadedFile("book.xlsx", workbook({"Cases": cases, "Outputs": outputs}).data)
