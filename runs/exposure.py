@@ -34,6 +34,8 @@ from .same_texts import (
     shown_how,
     studies_using,
     studies_with_same_texts,
+    texts_as_launched,
+    texts_held,
 )
 
 IN_A_DELETED_RUN = "saw the same outputs in a run that has been deleted"
@@ -252,13 +254,22 @@ def log_who_chose_earlier(study: Study) -> None:
 
     Only this log has them. An entry in another blind study's would say that this one has a text which a model repeated.
     """
-    itself = Study.objects.filter(pk=study.pk)
     earlier = Study.objects.filter(state__in=(*BLIND, State.ABANDONED)).exclude(commitment="")
     for other in studies_with_same_texts(runs_of(study), earlier.exclude(pk=study.pk)):
-        if studies_with_same_texts(runs_of(other).exclude(batch=None).exclude(setups__study=study), itself):
+        if _answers_for_text_of(other, study):
             logged = LoggedExposure.objects.filter(study=study).values("person")
             for person in _ever_coordinating(other).exclude(pk__in=logged):
                 _log(study, person, COULD_CHOOSE)
+
+
+def _answers_for_text_of(earlier: Study, study: Study) -> bool:
+    """From another generated run. A text that a retry added after its end could be one of a third, blind study."""
+    chosen = runs_of(earlier).exclude(batch=None).exclude(setups__study=study)
+    whole = list(_answered_for(earlier))
+    grown = [run for run in chosen if run not in whole]
+    if studies_with_same_texts([run for run in chosen if run in whole], Study.objects.filter(pk=study.pk)):
+        return True
+    return bool(grown) and not texts_as_launched(earlier, grown).isdisjoint(texts_held(study))
 
 
 def _ever_coordinating(study: Study) -> QuerySet[Person]:

@@ -184,6 +184,19 @@ def each_cleaned(outputs: QuerySet[Output], studies: Iterable[Study]) -> Iterato
     return (likeness(*row) for row in rows.iterator())
 
 
+def texts_as_launched(study: Study, runs: Iterable[Run]) -> set[Likeness]:
+    """What it took of these runs, as written and as shown."""
+    outputs = Output.objects.filter(run__in=runs, keys__item__case__study=study)
+    return {*each_likeness(outputs), *each_cleaned(outputs, [study])}
+
+
+def texts_held(study: Study) -> set[Likeness]:
+    """Its runs' outputs, as written and as shown, and the cells that it shows with them."""
+    outputs = Output.objects.filter(run__in=runs_of(study))
+    cells = ShownCell.objects.filter(study=study).values_list("text_hash", "prompt_hash")
+    return {*each_likeness(outputs), *each_cleaned(outputs, [study]), *cells}
+
+
 def runs_writing(texts: Collection[Likeness], runs: QuerySet[Run]) -> set[int]:
     """Those with an output of such a likeness, as it was written or as a study shows it."""
     digests, holders = sorted({digest for digest, _ in texts}), set[int]()

@@ -86,3 +86,26 @@ def test_an_earlier_study_of_other_texts_or_of_the_same_runs_exposes_nobody(answ
     launch(earlier, by=by)
     Api(by).post("/studies/earlier/abandon", {})
     assert exposures(colleague, launched("blind", runs, by)) == []
+
+
+@EITHER_GUESS
+def test_a_later_launch_does_not_say_whether_it_has_a_text_that_a_retry_repeated(
+    guess, answering, by, colleague, model
+):
+    """The owner rates. Whoever is logged in the next study gets the exact tokens of its new run."""
+    prod, v2 = (answering(name, first, colleague) for name, first in FIRST_ANSWERS.items())
+    blind = launched("blind", [prod, v2], colleague)
+    parrot = answering("parrot", error(400, "Not now."), by)
+    launch(draft_of("earlier", [parrot, answering("filler", "Perhaps.", by)], by), by=by)
+    (api := Api(by)).post("/studies/earlier/abandon", {})
+    model.answer = lambda body: guess
+    api.post(f"/runs/{parrot}/retry", {}, status=202)
+    assert wait(parrot.batch).done == 3
+    v3 = answering("v3", "Hardly. " * 41, colleague)
+    later = launched("later", [prod, v3], colleague)
+
+    v3.batch.refresh_from_db()
+    [tokens] = [row["tokens"] for row in api.all("/spending") if row["id"] == v3.key]
+    assert exposures(by, blind) == []
+    assert tokens != v3.batch.input_tokens + v3.batch.output_tokens
+    assert exposures(by, later) == []
