@@ -46,14 +46,17 @@ class Asides:
         """The outputs that get some back, as raters see them. `slots` are all that each case has."""
         agreed = {case_id: self._agreed(case_id, slots[case_id]) for case_id in self.outputs}
         # Where a system is missing, the others may agree on a prompt that it never had.
-        complete = (case_id for case_id in agreed if len({slot.system for slot in slots[case_id]}) == systems)
+        complete = {case_id for case_id in agreed if len({slot.system for slot in slots[case_id]}) == systems}
         common = {text for case_id in complete for text in agreed[case_id]}
+        # Shown beside a lone output, one that only some systems always have would say that it is theirs.
+        if any(self._has_more(case_id, agreed[case_id] & common) for case_id in agreed):
+            agreed = {case_id: agreed[case_id] if case_id in complete else set() for case_id in agreed}
         kept = {SYSTEM: "system_prompts" in self.cleaning.keep, REASONING: "reasoning" in self.cleaning.keep}
         for case_id, outputs in self.outputs.items():
             alike = agreed[case_id] & common
+            if self._has_more(case_id, alike):
+                self.differing.add(case_id)
             for slot, (content, asides) in outputs.items():
-                if any(aside["role"] == SYSTEM and aside["text"] not in alike for aside in asides):
-                    self.differing.add(case_id)
                 # A plain answer stays plain.
                 harmless = alike if messages_in(content) else set()
                 shown = [
@@ -67,6 +70,11 @@ class Asides:
         outputs = self.outputs[case_id]
         own = (outputs[slot].asides if slot in outputs else () for slot in slots)
         return set.intersection(*({a["text"] for a in asides if a["role"] == SYSTEM} for asides in own))
+
+    def _has_more(self, case_id: str, prompts: set[str]) -> bool:
+        """Whether one of its outputs has a system prompt besides these."""
+        asides = (aside for whole in self.outputs[case_id].values() for aside in whole.asides)
+        return any(aside["role"] == SYSTEM and aside["text"] not in prompts for aside in asides)
 
     def warnings(self) -> list[str]:
         warnings, keep = [], self.cleaning.keep

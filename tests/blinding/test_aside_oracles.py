@@ -148,6 +148,25 @@ def test_a_system_prompt_that_one_log_has_twice_is_shown_once(by):
     assert [item.text.count("Be brief.") for item in study.cases.get().items.all()] == [1, 1]
 
 
+@pytest.mark.django_db
+@pytest.mark.parametrize(("other_in", "shown"), [("C2 C4", []), ("C4", []), ("", ["C3", "C4"])])
+def test_a_lone_conversation_gets_no_system_prompt_where_they_differ_elsewhere(by, other_in, shown):
+    told = {
+        "steady": {"C1": "Be brief.", "C2": "Be brief.", "C3": "Be brief."},
+        "routed": {case: "Write code." if case in other_in else "Be brief." for case in ("C1", "C2", "C4")},
+    }
+    turns = [CALL, said("tool", "Found."), said("assistant", "Done.")]
+    rows = [
+        {"case_id": case, "prompt": f"{case}?", "system": name, "output": [said("system", text), *turns]}
+        for name, own in told.items()
+        for case, text in own.items()
+    ]
+    Api(by).post("/studies", {"slug": "ours", "outputs": rows, "missing_outputs": "keep"}, status=201)
+    launch(study := Study.objects.get(slug="ours"), by=by)
+    with_one = study.cases.filter(items__text__startswith="System: ").values_list("case__case_id", flat=True)
+    assert sorted(set(with_one) - {"C2"}) == ["C1", *shown]
+
+
 def lines(name, rows):
     return Source(name, "\n".join(map(json.dumps, rows)).encode())
 
