@@ -128,7 +128,10 @@ class ShownCells:
             for column, cell, other in zip(self.shown, own, first, strict=True):
                 if column.column not in self.differing and not _same(cell, other):
                     self.differing[column.column] = case_id
-        self.of_case |= firsts
+        # The case's own cell, where it says the same. An output's has the blanks of the first system that answered.
+        for case_id, first in firsts.items():
+            pairs = zip(self.of_case[case_id], first, strict=True)
+            self.of_case[case_id] = [given if _same(given, cell) else cell for given, cell in pairs]
 
     @property
     def of_cases(self) -> bool:

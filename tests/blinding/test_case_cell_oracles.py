@@ -39,6 +39,19 @@ def test_raters_do_not_get_the_first_systems_rationale_beside_every_output(by):
     assert beside == {f"Answer {case}{system}": f"Why {case}{system}" for case in range(3) for system in "ab"}
 
 
+@pytest.mark.parametrize("in_cases_file", [True, False])
+def test_a_cases_file_keeps_a_lone_outputs_spacing_out_of_the_cases_pane(by, in_cases_file):
+    """Without its cell there, the spacing names the lone output's system, as the protocol admits."""
+    rows = rows_of("a", "context", "One.\n\nTwo.")[:2] + rows_of("b", "context", "One. Two.")[::2]
+    cell = {"context": "One.\nTwo."} if in_cases_file else {}
+    cases = [{"prompt": f"Question {case}?", **cell} for case in range(3)]
+    settings = {"show": ["context"], "missing_outputs": "keep"}
+    Api(by).post("/studies", {"slug": "ours", "cases": cases, "outputs": rows, **settings}, status=201)
+    launch(study := Study.objects.get(slug="ours"), by=by)
+    shown = [case.panes[0]["parts"][0]["text"] for case in study.cases.order_by("prompt")]
+    assert shown == (["One.\nTwo."] * 3 if in_cases_file else ["One.\n\nTwo.", "One.\n\nTwo.", "One. Two."])
+
+
 @pytest.mark.parametrize("ids", [{}, {"case_id": "C{case}"}])
 @pytest.mark.parametrize("column", ["rationale", "provenance", "domain", "note"])
 def test_the_cases_are_the_same_whichever_systems_file_comes_first(column, ids):
