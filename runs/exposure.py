@@ -89,11 +89,24 @@ def remember_texts(run: Run, cells: Iterable[Likeness] = ()) -> None:
     list(Run.objects.select_for_update().filter(pk=run.pk).values_list("pk"))
     if not (readers := set(run.exposures.values_list("person", flat=True))):
         return
-    texts = {*cells, *output_hashes(Output.objects.filter(run__in=[run, *run.alike_once_cleaned.all()]))}
+    texts = {*cells, *output_hashes(run.outputs.all()), *_read_through_ties(run)}
     holders = runs_writing(texts, Run.objects.filter(setups__study__state__in=BLIND))
     seen = ((reader, *text) for reader in readers for text in texts)
     insert(SeenText, ["person", "text_hash", "prompt_hash"], seen)
     log_readers(studies_using(Run.objects.filter(pk__in=holders)), Person.objects.filter(pk__in=readers))
+
+
+def _read_through_ties(run: Run) -> set[Likeness]:
+    """The texts of other runs that its readers count as having read.
+
+    A model's run that no blind study uses may be tied by a guess. Its other texts would say that this run had it.
+    """
+    tied = run.alike_once_cleaned.all()
+    whole = tied.filter(Q(batch=None) | Q(setups__study__state__in=BLIND))
+    cleaned = Key.objects.filter(
+        CLEANED, output__run__in=tied, cleaned_hash__in=run.outputs.values("text_hash")
+    )
+    return output_hashes(Output.objects.filter(Q(run__in=whole) | Q(pk__in=cleaned.values("output"))))
 
 
 def has_seen_all(person: Person, runs: Iterable[Run]) -> bool:

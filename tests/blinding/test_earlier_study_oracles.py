@@ -4,11 +4,13 @@ import pytest
 
 from evaluations.accounts import add_person
 from evaluations.core.protocol import events
-from evaluations.core.records import CaseRow
-from evaluations.suites import store_suite
-from runs.exposure import COULD_CHOOSE, IN_TWO_STUDIES, expose, exposures
+from evaluations.core.records import CaseRow, OutputRow
+from evaluations.suites import cases_of, store_suite
+from runs.exposure import COULD_CHOOSE, IN_A_DELETED_RUN, IN_TWO_STUDIES, expose, exposures
 from runs.generation.lifecycle import READING, start_run
 from runs.jobs.waiting import wait
+from runs.models import LoggedExposure
+from runs.studies.importing import import_outputs
 from runs.studies.launch import launch
 from runs.studies.roles import add_member
 from runs.systems.definition import System
@@ -109,3 +111,36 @@ def test_a_later_launch_does_not_say_whether_it_has_a_text_that_a_retry_repeated
     assert exposures(by, blind) == []
     assert tokens != v3.batch.input_tokens + v3.batch.output_tokens
     assert exposures(by, later) == []
+
+
+@EITHER_GUESS
+def test_a_deleted_study_does_not_say_whether_it_had_a_text_that_a_model_repeated(
+    guess, answering, by, colleague
+):
+    """The parrot's other answers stand in a second run too, which no blind hides."""
+    probe = [
+        answering("marked", "Perhaps.", colleague, rest="A mark."),
+        answering("filler", "So.", colleague),
+    ]
+    answers = FIRST_ANSWERS | {"v3": "Hardly."}
+    for slug, systems in (("blind", ("prod", "v2")), ("other", ("prod", "v3"))):
+        rows = [OutputRow("TC-0", name, f"{answers[name]} Signed.") for name in systems]
+        upload = import_outputs(cases_of(probe[0].suite), rows, cases_name="a", outputs_name="b", by=by)
+        launch(draft_of(slug, [upload], by, cleaning={"remove": [" Signed."]}), by=by)
+    answering("parrot", guess, colleague, rest="A mark.")
+    Api(by).delete("/studies/other", status=204)
+    draft_of("probe", probe, colleague)
+
+    added = Api(colleague).post("/studies/probe/members", {"username": by.username}, status=201)
+    assert not LoggedExposure.objects.filter(person=colleague)
+    assert added["exposures"] == []
+
+
+def test_deleting_a_cleaned_text_does_not_undo_having_read_it(answering, by, colleague):
+    """Not even between two studies of it, and though the second has it uncleaned."""
+    runs = [answering(name, f"{first} Signed.", by) for name, first in FIRST_ANSWERS.items()]
+    launch(draft_of("cleaned", runs, by, cleaning={"remove": [" Signed."]}), by=by)
+    expose(colleague, [parrot := answering("parrot", "Yes.", colleague)], READING)
+    Api(by).post("/studies/cleaned/abandon", {})
+    Api(colleague).delete(f"/runs/{parrot}", status=204)
+    assert exposures(colleague, launched("uncleaned", runs, by)) == [IN_A_DELETED_RUN]
