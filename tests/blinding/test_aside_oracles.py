@@ -195,3 +195,15 @@ def test_a_case_that_a_system_lacks_gets_no_system_prompt_that_differs_elsewhere
     outputs = [*files("old", "Be brief.", [1, 2]), *files("twin", "Be brief.", [1, 2, 3])]
     cases = read_study_tables(None, outputs + files("new", other, [1, 4])).cases
     assert [case.prompt for case in cases] == [f"{lead}User: Question {n}?" for n in (1, 2, 3, 4)]
+
+
+def test_a_question_that_is_asked_twice_gets_no_system_prompt_that_only_one_system_had():
+    answer = {"role": "assistant", "content": "Yes."}
+    rows = [
+        {"system": name, "trial": trial, "messages": [*asked(f"You are {name}. Try {trial}.", 1), answer]}
+        for name in ("old", "new")
+        for trial in (1, 2)
+    ]
+    tables = read_study_tables(None, [lines("chats.jsonl", rows)])
+    assert [case.prompt for case in tables.cases] == ["User: Question 1?"]
+    assert len(tables.outputs) == 4

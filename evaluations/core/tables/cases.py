@@ -15,7 +15,7 @@ from ..records import CaseRow
 from ..rubrics.rubric import Rubric
 from ..wording import listed
 from .answers import is_structure
-from .chats import answered_conversations, gist, question_in, without_system_prompts
+from .chats import Asking, answered_conversations, asking, question_in, without_system_prompts
 from .layout import EXTRA, PANE, Layout, settled_roles
 
 NUMBERED = "{} has no case_id column, so its cases were numbered from TC-001."
@@ -24,7 +24,7 @@ NUMBERED = "{} has no case_id column, so its cases were numbered from TC-001."
 class CaseColumns:
     """Reads the case that a row describes."""
 
-    def __init__(self, layout: Layout, told_differently: Container[tuple[str, str]] = ()) -> None:
+    def __init__(self, layout: Layout, told_differently: Container[Asking] = ()) -> None:
         self.told_differently = told_differently
         self.in_chats = layout.kind == "outputs" and answered_conversations(layout) is not None
         self.id, self.messages = layout.position("case_id"), layout.position("messages")
@@ -102,7 +102,7 @@ class CaseColumns:
         self.had_structures |= not turns and is_structure(prompt)
         if (
             self.told_differently
-            and ("" if self.id is None else row[self.id].strip(), gist(asked)) in self.told_differently
+            and asking("" if self.id is None else row[self.id], asked) in self.told_differently
         ):
             asked, self.had_own_instructions = without_system_prompts(asked), True
         self.had_tools |= not all(map(is_plain, asked))
@@ -120,7 +120,7 @@ class CaseColumns:
 
 
 def leave_to_outputs(
-    layouts: Sequence[Layout], told_differently: Container[tuple[str, str]], read_by_rubric: Sequence[str]
+    layouts: Sequence[Layout], told_differently: Container[Asking], read_by_rubric: Sequence[str]
 ) -> None:
     """Takes its role from a column of cases in which one case's rows disagree. It then stays with each output.
 

@@ -1,9 +1,11 @@
 """Files in which one cell holds both a case and its answer, as `{"messages": […]}` on each line does."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
 
 from ..content.conversations import read_conversation
 from ..content.parts import USER, plain_text
@@ -39,18 +41,30 @@ def without_system_prompts(turns: Sequence[Entry]) -> list[Entry]:
     return [turn for turn in turns if cells.speaker(turn) not in SYSTEM_ROLES]
 
 
-def gist(asked: Sequence[Entry]) -> str:
+class Asking(NamedTuple):
+    case_id: str
+    gist: str
     """Alike for one question under any system prompt, and in any shape."""
-    return plain_text(read_conversation(asked).content)
+    told: str
+    """Its system prompts."""
 
 
-def told_differently(layouts: Iterable[Layout]) -> set[tuple[str, str]]:
-    """By case id and gist, the questions for which each system had one system prompt, and not all the same.
+def asking(case_id: str, asked: Sequence[Entry]) -> Asking:
+    told = [
+        [cells.speaker(t), t.get("content", t.get("value"))]
+        for t in asked
+        if cells.speaker(t) in SYSTEM_ROLES
+    ]
+    return Asking(case_id.strip(), plain_text(read_conversation(asked).content), as_text(told))
 
-    That prompt is then the system's. Where one system had several, they make different cases.
-    If there is such a question, those that lack a system count too: it may never have had the others' prompt.
+
+def told_differently(layouts: Iterable[Layout]) -> set[Asking]:
+    """The system prompts that are a system's, and not their question's.
+
+    There are such if two systems have none in common for some question. Then so is each that a system did not get.
+    Several that every system got make different cases.
     """
-    prompts: dict[tuple[str, str], dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    prompts: dict[tuple[str, str], dict[str, set[Asking]]] = defaultdict(lambda: defaultdict(set))
     outputs = (layout for layout in layouts if layout.kind == "outputs")
     chats = [(layout, at) for layout in outputs if (at := answered_conversations(layout)) is not None]
     any_told = any(_TOLD.search(row[at]) for layout, at in chats for row in layout.table.rows)
@@ -58,15 +72,12 @@ def told_differently(layouts: Iterable[Layout]) -> set[tuple[str, str]]:
         case_id, system = layout.position("case_id"), layout.position("system")
         for row in layout.table.rows:
             with suppress(cells.BadCell):
-                asked = question_in(cells.turns_in(row[position]))
-                told = [
-                    [cells.speaker(t), t.get("content", t.get("value"))]
-                    for t in asked
-                    if cells.speaker(t) in SYSTEM_ROLES
-                ]
-                key = ("" if case_id is None else row[case_id].strip(), gist(asked))
-                prompts[key][layout.table.name if system is None else row[system]].add(as_text(told))
+                own = asking(
+                    "" if case_id is None else row[case_id], question_in(cells.turns_in(row[position]))
+                )
+                prompts[own.case_id, own.gist][layout.table.name if system is None else row[system]].add(own)
+    if not any(a.isdisjoint(b) for each in prompts.values() for a, b in combinations(each.values(), 2)):
+        return set()
     systems = {system for by_system in prompts.values() for system in by_system}
-    one_each = {key: each for key, each in prompts.items() if all(len(own) == 1 for own in each.values())}
-    differing = {key for key, each in one_each.items() if len(set().union(*each.values())) > 1}
-    return differing and differing | {key for key, each in one_each.items() if len(each) < len(systems)}
+    got = Counter(own for each in prompts.values() for of_system in each.values() for own in of_system)
+    return {own for own, count in got.items() if count < len(systems)}

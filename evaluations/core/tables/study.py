@@ -20,7 +20,7 @@ from ..rubrics.rubric import Rubric
 from ..wording import listed
 from .answers import Answer, Answers
 from .cases import NUMBERED, CaseColumns, Suite, leave_to_outputs
-from .chats import answered_conversations, told_differently
+from .chats import Asking, answered_conversations, told_differently
 from .columns import check_mapping, lay_out
 from .layout import IGNORE, PANE, Layout, settled_roles
 from .media import MediaColumns
@@ -179,7 +179,7 @@ class _Study:
         for case in cases:
             self.suite.add(case, self.cases_file)
 
-    def read_outputs(self, layout: Layout, measures: Sequence[str], differing: set[tuple[str, str]]) -> None:
+    def read_outputs(self, layout: Layout, measures: Sequence[str], differing: set[Asking]) -> None:
         table, case_columns = layout.table, CaseColumns(layout, differing)
         self._check_layout(layout, case_columns, measures)
         if layout.problems:
