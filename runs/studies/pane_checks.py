@@ -1,13 +1,14 @@
 """What in a draft's panes would give a system or an attention check away."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from evaluations.core.content.panes import ShownColumn
 from evaluations.core.content.parts import messages_in, plain_text
 from evaluations.core.content.stored import identity, loaded_panes, stored
 from evaluations.core.errors import Blocker
 from evaluations.core.protocol.settings import BlindSettings
+from evaluations.core.protocol.units import Slot
 from evaluations.core.reading.problems import quoted
 from evaluations.core.records import OutputRow
 from evaluations.core.rubrics.example import Example
@@ -65,6 +66,23 @@ def giveaways(material: Material, *, by_system: bool = True) -> list[str]:
         f"The column {quoted(name)} {UNREAD}, or do not show it." for name in sorted(set(_unread(material)))
     )
     return [*filter(None, picked), *unread]
+
+
+def uneven_case_blockers(material: Material, rated: Mapping[str, Sequence[Slot]]) -> Iterator[Blocker]:
+    """Where a case's own pane is empty or not by which systems it lacks, as when only one system's rows fill it in."""
+    filled: dict[str, dict[frozenset[str], set[bool]]] = defaultdict(lambda: defaultdict(set))
+    for case_id, slots in rated.items() if material.gaps and material.cells.of_cases else ():
+        lacked = frozenset(material.systems).difference(slot.system for slot in slots)
+        for pane in material.cells.case_panes(case_id) or ():
+            filled[pane["name"]][lacked].add(bool(pane["parts"]))
+    for name, by_lacked in filled.items():
+        uneven = {state for lacked, states in by_lacked.items() if lacked for state in states}
+        if len(uneven) > 1 and all(len(states) == 1 for states in by_lacked.values()):
+            yield Blocker(
+                "show",
+                f"Raters could tell which systems a case lacks by whether its column {quoted(name)} is empty. "
+                "Fill it in on every row, do not show it, or leave out the cases that lack an output.",
+            )
 
 
 def _lacking(items: Sequence[Example], material: Material) -> Iterator[str]:

@@ -38,7 +38,7 @@ from .drafts import settings_of
 from .groups import Groups
 from .levelling import Levelled, idle_rules
 from .material import Material, gaps_in_words, gather, system_names, withdrawn_before
-from .pane_checks import pane_blockers, pane_warnings
+from .pane_checks import pane_blockers, pane_warnings, uneven_case_blockers
 from .panes import hidden_columns, hiding_note
 from .shared_baseline import shares_only_its_baseline
 from .tells import BlindTell, LabelledTell, draft_tells, unlabelled
@@ -273,7 +273,8 @@ class Draft:
         return cautions.of_gaps(self.material, self.usable) + cautions.of_trials(self.design, self.slots)
 
     def _pane_blockers(self) -> list[Blocker]:
-        return pane_blockers(self.material, self.blind_settings, self.on_page)
+        uneven = uneven_case_blockers(self.material, self.slots)
+        return [*pane_blockers(self.material, self.blind_settings, self.on_page), *uneven]
 
     def _content_warnings(self) -> list[str]:
         return pane_warnings(self.material, self.blind_settings, self.on_page) + self.material.aside_warnings

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from evaluations.core.errors import Refused
 from evaluations.core.reading.source import Source
 from evaluations.core.tables.study import read_study_tables
 from evaluations.models import Item, Study
@@ -50,6 +51,18 @@ def test_a_cases_file_keeps_a_lone_outputs_spacing_out_of_the_cases_pane(by, in_
     launch(study := Study.objects.get(slug="ours"), by=by)
     shown = [case.panes[0]["parts"][0]["text"] for case in study.cases.order_by("prompt")]
     assert shown == (["One.\nTwo."] * 3 if in_cases_file else ["One.\n\nTwo.", "One.\n\nTwo.", "One. Two."])
+
+
+@pytest.mark.parametrize("filled_by", "ab")
+def test_a_cases_pane_may_not_be_empty_beside_just_one_systems_lone_outputs(by, filled_by):
+    a, b = (rows_of(system, "rationale", "Why {case}" * (system == filled_by)) for system in "ab")
+    api = Api(by)
+    api.post("/studies", {"slug": "ours", "outputs": a[:2] + b[::2], "missing_outputs": "keep"}, status=201)
+    api.patch("/studies/ours/settings", {"show": ["rationale"]})
+    with pytest.raises(
+        Refused, match='which systems a case lacks by whether its column "rationale" is empty'
+    ):
+        launch(Study.objects.get(slug="ours"), by=by)
 
 
 @pytest.mark.parametrize("ids", [{}, {"case_id": "C{case}"}])
