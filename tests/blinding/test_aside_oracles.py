@@ -207,3 +207,9 @@ def test_a_question_that_is_asked_twice_gets_no_system_prompt_that_only_one_syst
     tables = read_study_tables(None, [lines("chats.jsonl", rows)])
     assert [case.prompt for case in tables.cases] == ["User: Question 1?"]
     assert len(tables.outputs) == 4
+
+
+def test_a_batch_of_few_cases_leaves_no_system_prompt_in_a_case_that_a_system_lacks():
+    outputs = [*batch("old", "Be brief.", [1, 2, 3, 4]), *batch("twin", "Be brief.", [1, 4])]
+    cases = read_study_tables(None, outputs + batch("new", "Be bold.", [1, 2, 3])).cases
+    assert [case.prompt for case in cases] == [f"User: Question {n}?" for n in (1, 2, 3, 4)]

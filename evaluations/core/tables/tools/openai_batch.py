@@ -158,7 +158,10 @@ def _was_retried(request: _Row, answered: set[tuple[str, str]], models: set[str]
 def _told_differently(requests: Mapping[str, Sequence[tuple[Table, _Row]]]) -> set[str]:
     """The cases whose requests differ. If there are any, so might those that some batch lacks."""
     differing = {case for case, asked in requests.items() if len({row["prompt"] for _, row in asked}) > 1}
-    batches = median_high([len(requests[case]) for case in differing] or [0])
+    usual = median_high([len(requests[case]) for case in differing] or [0])
+    # A system may have only a few of the cases. A request that was sent again is no further system.
+    systems = (len({(row["model"], row["prompt"]) for _, row in requests[case]}) for case in differing)
+    batches = max([usual, *systems])
     return differing | {case for case, asked in requests.items() if len(asked) < batches}
 
 
