@@ -18,6 +18,11 @@ from .settings import StudySettings
 
 def of_gaps(material: Material, usable: Container[str]) -> list[str]:
     warnings = [gaps_in_words(material.gaps)] if material.gaps else []
+    if any(gap.case_id in usable for gap in material.gaps):
+        warnings.append(
+            "A case that lacks an output is less blind: what it shows or lacks can tell who wrote the rest. "
+            "Leave such cases out if that matters."
+        )
     if material.incomplete:
         warnings.append(
             f"{counted(material.incomplete, 'output')} will be rated though cut off, broken off or refused."

@@ -2,12 +2,15 @@
 
 import pytest
 
+from evaluations.core.records import OutputRow
 from evaluations.models import Study
 from evaluations.protocol.amendments import withdraw_case
 from runs.exposure import exposures
 from runs.studies.launch import launch
 from runs.studies.roles import add_member
+from runs.studies.withholding import draft_for
 from tests.api_client import Api
+from tests.builders import make_draft
 
 pytestmark = pytest.mark.django_db
 
@@ -77,3 +80,14 @@ def test_a_case_that_the_first_system_lacks_comes_last_as_the_protocol_admits(
     client.force_login(colleague)
     assert client.get("/studies/copy/setup").context["page"][-1].case_id == last
     assert exposures(colleague, study) == []
+
+
+@pytest.mark.parametrize(("rule", "warned"), [("keep", True), ("drop", False)])
+def test_launch_warns_that_a_case_which_lacks_an_output_is_less_blind(db, by, rule, warned):
+    rows = [
+        OutputRow(f"TC-00{n}", system, f"Answer {n} {system}")
+        for n in (1, 2, 3)
+        for system in ("old", "next")
+    ]
+    draft = draft_for(make_draft(cases=3, rows=rows[1:], missing_outputs=rule), by)
+    assert ("less blind" in str(draft.warnings())) == warned
