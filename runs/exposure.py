@@ -252,7 +252,7 @@ def expose_if_chosen(study: Study, people: Iterable[Person] | None = None) -> No
     people = _ever_coordinating(study) if people is None else people
     runs = _answered_for(study)
     for other in studies_with_same_texts(runs, Study.objects.filter(state__in=BLIND).exclude(pk=study.pk)):
-        unexposed = [person for person in people if studies_blind_to(person).filter(pk=other.pk).exists()]
+        unexposed = [person for person in people if not _exposed_by_either(person, other, study)]
         # From the launch on, `expose_if_in_two` answers for a choice among the runs.
         alike = shown_how(study) == shown_how(other) and (study.commitment or {*runs} == {*runs_of(other)})
         # Whoever chose an upload's texts is exposed by uploading them.
@@ -260,6 +260,19 @@ def expose_if_chosen(study: Study, people: Iterable[Person] | None = None) -> No
         if unexposed and studies_with_same_texts(chosen, Study.objects.filter(pk=other.pk)).exists():
             for person in unexposed:
                 expose(person, runs, COULD_CHOOSE)
+
+
+def _exposed_by_either(person: Person, study: Study, beside: Study) -> bool:
+    """Whether the study has ended, or has logged someone who read its texts in a run of one of the two.
+
+    A third run may have repeated a guess. That no further exposure follows would say that this study has the text.
+    """
+    if studies_blind_to(person).filter(pk=study.pk).exists():
+        return False
+    if not Study.objects.filter(pk=study.pk, state__in=BLIND).exists():
+        return True
+    read = Run.objects.filter(setups__study__in=[study, beside], exposures__person=person)
+    return read.filter(pk__in=runs_with_same_texts(runs_of(study), read)).exists()
 
 
 def log_who_chose_earlier(study: Study) -> None:
@@ -321,8 +334,8 @@ def expose_if_in_two(person: Person, study: Study) -> None:
     alike = list(studies_with_same_texts(runs, theirs))
     once_cleaned = alike_once_cleaned(study, theirs.exclude(pk__in=[other.pk for other in alike]))
     for other in [*alike, *once_cleaned.order_by("pk")]:
-        unexposed = studies_blind_to(person).filter(pk__in=[study.pk, other.pk]).exists()
-        if unexposed and (partly_in(study, other) or partly_in(other, study)):
+        exposed = _exposed_by_either(person, study, other) and _exposed_by_either(person, other, study)
+        if not exposed and (partly_in(study, other) or partly_in(other, study)):
             expose(person, runs if other in alike else [*runs, *runs_of(other)], IN_TWO_STUDIES)
 
 

@@ -144,3 +144,28 @@ def test_deleting_a_cleaned_text_does_not_undo_having_read_it(answering, by, col
     Api(by).post("/studies/cleaned/abandon", {})
     Api(colleague).delete(f"/runs/{parrot}", status=204)
     assert exposures(colleague, launched("uncleaned", runs, by)) == [IN_A_DELETED_RUN]
+
+
+@EITHER_GUESS
+@pytest.mark.parametrize("way", [COULD_CHOOSE, IN_TWO_STUDIES])
+def test_a_newcomers_exposure_does_not_say_where_a_repeated_text_had_them_logged(
+    way, guess, answering, by, colleague, model
+):
+    """They read the parrot's run before it had the guess. Only the baseline's text logs them in the other study."""
+    prod, v2 = (answering(name, first, by) for name, first in FIRST_ANSWERS.items())
+    add_member(blind := draft_of("blind", [prod, v2], by), colleague, "coordinator", by=by)
+    launch(blind, by=by)
+    shown = {"sample": 2} if way == COULD_CHOOSE else {}
+    other = draft_of("other", [prod, answering("v3", "Hardly.", by)], by, **shown)
+    newcomer = add_person("newcomer", by=by)
+    add_member(other, newcomer, "coordinator" if way == IN_TWO_STUDIES else "viewer", by=by)
+    Api(by).post("/studies/other/labelled")
+    launch(other, by=by)
+    expose(newcomer, [parrot := answering("parrot", error(400, "Not now."), colleague)], READING)
+    model.answer = lambda body: guess
+    (api := Api(colleague)).post(f"/runs/{parrot}/retry", {}, status=202)
+    assert wait(parrot.batch).done == 3
+
+    added = api.post("/studies/blind/members", {"username": "newcomer"}, status=201)
+    assert not LoggedExposure.objects.filter(person=colleague)
+    assert way in added["exposures"]
