@@ -29,6 +29,7 @@ Kind = Literal[
     "bandwidth",
     "loudness",
     "leading_silence",
+    "trailing_silence",
 ]
 
 EXAMPLES = 3

@@ -55,13 +55,16 @@ FEATURES = {
         Feature("channels", "number of channels", lambda f: f["channels"], "{:.2g}".format,
                 "Mixing all clips to mono would hide this.", is_setting=True),
         Feature("duration", "duration", lambda f: round(f["seconds"], 2), "{:.2f} seconds".format,
-                "Trim the silence, or give all clips one length if their pace is not being judged.", is_setting=True),
+                "Trim the silence, or cut all clips to the shortest if their pace is not being judged.", is_setting=True),
         Feature("bandwidth", "highest frequency", lambda f: f["bandwidth"], "{:,.0f} Hz".format,
                 "The lower sounds duller. Resampling all clips to twice that would hide this.", noticed=0.15),
         Feature("loudness", "loudness", lambda f: f["loudness"], "{:.1f} LUFS".format,
                 "Raters tend to prefer the louder. Levelling the loudness would hide this.", noticed=1, absolute=True),
         Feature("leading_silence", "silence at the start", lambda f: f["leading_silence"], "{:.3f} seconds".format,
                 "Trimming the silence would hide this.", noticed=0.02, absolute=True),
+        Feature("trailing_silence", "silence at the end", lambda f: f["trailing_silence"], "{:.2f} seconds".format,
+                "Trim the silence. If all clips get one length, take the shortest, since the rest is filled with silence.",
+                absolute=True),
     ),
 }  # fmt: skip
 

@@ -46,10 +46,20 @@ SHAPES = {
     "formulas in backslashed brackets": re.compile(r"\\[(\[]"),
 }
 _COUNTED = [after_line_break(shape) for shape in SHAPES.values()]
+_TWO_BLANKS, _BLANK_OPENING = re.compile(r"  (?<=\S  ) *\S"), re.compile(r"\n \S")
+
+
+def _stray_blanks(text: str) -> int:
+    """Where a pattern has taken words out of a line, the blank beside them stays."""
+    in_line = len(_TWO_BLANKS.findall(text)) + text.count(" .") + text.count(" ,")
+    return in_line + text.count(" \n") + len(_BLANK_OPENING.findall(text))
+
+
 BLANKS: dict[str, Callable[[str], int]] = {
     "blanks at the start": lambda text: len(text) - len(text.lstrip()),
     "blanks at the end": lambda text: len(text) - len(text.rstrip()),
     "carriage returns": lambda text: text.count("\r"),
+    "stray blanks": _stray_blanks,
 }
 """Formatting hides them, but a rater is sent the text as it was written too."""
 FLATTEN = "Flattening the formatting of all outputs would hide this."
@@ -63,6 +73,7 @@ ADVICE = {
     "blanks at the start": TRIM,
     "blanks at the end": TRIM,
     "carriage returns": r"Raters get them with the raw text. Remove the pattern \r from all outputs alike.",
+    "stray blanks": "Raters get them with the raw text. If a pattern left them, let it take a blank with its words.",
 }
 
 

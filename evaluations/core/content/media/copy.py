@@ -5,7 +5,7 @@ from typing import Literal
 
 Facts = dict[str, float]
 """Of an image: `width`, `height` and `bytes`. Of a clip: `seconds`, `sample_rate`, `channels`, `peak`,
-`leading_silence` in seconds, `bandwidth` in Hz, and `loudness` in LUFS."""
+`leading_silence` and `trailing_silence` in seconds, `bandwidth` in Hz, and `loudness` in LUFS."""
 
 
 @dataclass(frozen=True)

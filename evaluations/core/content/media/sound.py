@@ -155,13 +155,14 @@ def as_loud_as(clip: Clip, target: float) -> Clip:
 
 def written(clip: Clip) -> Copy:
     """libsndfile's own header would hold the time of writing."""
-    (frames, channels), rate = clip.samples.shape, clip.rate
+    (frames, channels), rate, heard = clip.samples.shape, clip.rate, audible(clip)
     facts = {
         "seconds": frames / rate,
         "sample_rate": rate,
         "channels": channels,
         "peak": _peak(clip.samples),
-        "leading_silence": audible(clip).start / rate,
+        "leading_silence": heard.start / rate,
+        "trailing_silence": (frames - heard.stop) / rate,
         "bandwidth": bandwidth(clip),
         "loudness": round(loudness(clip), 2),
     }

@@ -15,7 +15,7 @@ def tells_of(type, facts_of, cases=30, systems="abc", seed=0):
 def speech(odd, case, random, **changes):
     facts = {"seconds": 2 + case % 5 + random.normal(0, 0.3), "sample_rate": 16000, "channels": 1}
     facts |= {"bandwidth": random.normal(7000, 700), "loudness": random.normal(-24, 2)}
-    facts["leading_silence"] = random.uniform(0.01, 0.06)
+    facts |= {"leading_silence": random.uniform(0.01, 0.06), "trailing_silence": 0.2}
     return facts | {name: facts[name] + change for name, change in changes.items() if odd}
 
 
@@ -27,6 +27,7 @@ def test_each_planted_difference_is_found_in_its_system_and_no_other_kind():
         "bandwidth": {"bandwidth": -3000},
         "loudness": {"loudness": 4},
         "leading_silence": {"leading_silence": 0.03},
+        "trailing_silence": {"trailing_silence": 0.3},
     }
     for kind, change in planted.items():
         tells = tells_of("audio", lambda *given, change=change: speech(*given, **change))
