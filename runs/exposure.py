@@ -169,15 +169,21 @@ def _may_have_read(study: Study, people: QuerySet[Person]) -> Iterable[Person]:
     return Person.objects.filter(Q(pk__in=readers) | Q(pk__in=former), pk__in=unlogged).order_by("pk")
 
 
+def _written_alike(output: Output) -> tuple[QuerySet[Output], str]:
+    """The other runs' outputs that count as the same text, and its prompt's hash where that must match too."""
+    same = Output.objects.filter(text_hash=output.text_hash).exclude(run=output.run)
+    if len(output.text) >= SHORT_TEXT:
+        return same, ""
+    prompt = Case.objects.values_list(asked(""), flat=True).get(pk=output.case_id)
+    return same.alias(asked=asked()).filter(asked=prompt), text_hash(prompt)
+
+
 def log_readers_of(output: Output) -> None:
     """Call after storing a generated output. Its text can tie a run that was read to a blind study."""
     if output.text_hash in NO_TEXT:
         return
-    same, prompt_hash = Output.objects.filter(text_hash=output.text_hash), ""
-    if len(output.text) < SHORT_TEXT:
-        prompt = Case.objects.values_list(asked(""), flat=True).get(pk=output.case_id)
-        same, prompt_hash = same.alias(asked=asked()).filter(asked=prompt), text_hash(prompt)
-    _log_across(output.run, Run.objects.filter(pk__in=same.values("run")).exclude(pk=output.run_id))
+    same, prompt_hash = _written_alike(output)
+    _log_across(output.run, Run.objects.filter(pk__in=same.values("run")))
     former = SeenText.objects.filter(text_hash=output.text_hash, prompt_hash=prompt_hash).values("person")
     log_readers(studies_using([output.run]), Person.objects.filter(pk__in=former))
 
@@ -221,12 +227,11 @@ def expose_author(output: Output) -> None:
 
     Many answers about a run turn on who else holds its texts. To have a model repeat a known one is to ask them all.
     """
-    # Unrelated models do write the same short text.
-    if len(output.text) < SHORT_TEXT:
+    if output.text_hash in NO_TEXT:
         return
-    run, same = output.run, Output.objects.filter(text_hash=output.text_hash).exclude(run=output.run)
-    held = Q(output__in=same) | (CLEANED & Q(cleaned_hash=output.text_hash))
-    shown = Key.objects.filter(held, item__case__study__state__in=BLIND).exists() or runs_with_as_cell(output)
+    run, itself = output.run, Output.objects.filter(pk=output.pk)
+    held = _written_alike(output)[0].filter(keys__item__case__study__state__in=BLIND).exists()
+    shown = held or runs_cleaned_to(itself, cleaned_while_blind()) or runs_with_as_cell(output)
     if shown and blind_to(run.author, [run]):
         expose(run.author, [run], "had a model write one of them, or what is shown with one")
 

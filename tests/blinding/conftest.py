@@ -7,5 +7,5 @@ from tests.mock_model import model  # noqa: F401
 
 @pytest.fixture
 def author_unlogged(monkeypatch):
-    """As where the text is short, or someone else starts the run. The other guards must then hold alone."""
+    """As where someone else starts the run. The other guards must then hold alone."""
     monkeypatch.setattr("runs.generation.pipeline.expose_author", lambda output: None)

@@ -65,6 +65,7 @@ def test_a_drafts_forms_do_not_say_which_run_came_with_reasoning(by, colleague, 
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_model_that_repeats_an_answer_does_not_say_whether_cleaning_took_a_turn_from_it(
     by, colleague, model
 ):

@@ -91,6 +91,7 @@ def test_an_earlier_study_of_other_texts_or_of_the_same_runs_exposes_nobody(answ
 
 
 @EITHER_GUESS
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_later_launch_does_not_say_whether_it_has_a_text_that_a_retry_repeated(
     guess, answering, by, colleague, model
 ):
@@ -114,6 +115,7 @@ def test_a_later_launch_does_not_say_whether_it_has_a_text_that_a_retry_repeated
 
 
 @EITHER_GUESS
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_deleted_study_does_not_say_whether_it_had_a_text_that_a_model_repeated(
     guess, answering, by, colleague
 ):
@@ -148,6 +150,7 @@ def test_deleting_a_cleaned_text_does_not_undo_having_read_it(answering, by, col
 
 @EITHER_GUESS
 @pytest.mark.parametrize("way", [COULD_CHOOSE, IN_TWO_STUDIES])
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_newcomers_exposure_does_not_say_where_a_repeated_text_had_them_logged(
     way, guess, answering, by, colleague, model
 ):

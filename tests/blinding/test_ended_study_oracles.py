@@ -102,6 +102,7 @@ def test_a_text_that_is_repeated_in_last_weeks_run_is_not_told_from_the_baseline
 
 
 @EITHER_SYSTEM
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_newcomer_to_an_abandoned_study_does_not_say_whether_theirs_has_a_repeated_text(
     system, suite, model, by, colleague
 ):

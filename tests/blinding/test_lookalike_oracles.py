@@ -48,6 +48,7 @@ def logged(study):
     return len(study.every(events.ExposedOutside))
 
 
+@pytest.mark.usefixtures("author_unlogged")
 def test_having_a_model_repeat_a_pane_does_not_say_whether_an_earlier_study_had_it(by, colleague, model):
     """That study compared the old retriever with a third, so a passage that it had is the old one's."""
     finished_study(cases=2, text=lambda case, system: (PASSAGES["old"], "Passage 3 of quality 1")[system])
@@ -73,6 +74,7 @@ def test_a_part_of_a_text_does_as_the_protocol_admits(by, colleague, model):
 
 
 @pytest.mark.parametrize("before_the_launch", [True, False])
+@pytest.mark.usefixtures("author_unlogged")
 def test_reading_a_generated_run_that_wrote_a_pane_is_logged(by, colleague, model, before_the_launch):
     study = with_passages(show=["passage"])
     if not before_the_launch:

@@ -90,6 +90,7 @@ def test_an_abandoned_studys_log_does_not_say_who_has_read_a_text_that_a_model_r
     assert logged[0] == logged[1] and exposures(colleague, study) == []
 
 
+@pytest.mark.usefixtures("author_unlogged")
 def test_a_text_that_a_model_repeats_during_a_launch_does_not_slip_into_the_study(
     study, runs, by, colleague, model
 ):
@@ -172,11 +173,14 @@ def test_short_texts_under_other_prompts_do_not_ask_whether_one_system_wrote_the
 
 
 @pytest.mark.parametrize("system", [0, 1], ids=["as it was written", "cleaned"])
-def test_having_a_model_repeat_a_long_text_from_the_screen_is_an_exposure(by, colleague, model, system):
+@pytest.mark.parametrize("more", [0, 40], ids=["short", "long"])
+def test_having_a_model_repeat_a_text_from_the_screen_is_an_exposure(by, colleague, model, system, more):
     def text(case, eager):
-        return f"{'Sure! ' * eager}Answer {case} of quality {eager}." + " More." * 40
+        return f"{'Sure! ' * eager}Answer {case} of quality {eager}." + " More." * more
 
     launch(study := make_draft(text=text, cleaning={"remove": ["^Sure! "]}), by=by)
+    if not more:
+        writing(text(2, system).removeprefix("Sure! "), "of-another-prompt", colleague, model)
     writing(text(99, system).removeprefix("Sure! "), "unrelated", colleague, model)
     assert exposures(colleague, study) == []
     writing(text(1, system).removeprefix("Sure! "), "parrot", colleague, model)
