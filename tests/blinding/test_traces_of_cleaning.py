@@ -59,3 +59,9 @@ def test_the_silence_that_fills_one_systems_shorter_clips_is_reported_as_a_tell(
         ends_in_silence += not any(b"".join(sent.streaming_content)[-8000:])
         rater.rate(1, judge=lambda texts: {"light": 3})
     assert (ends_in_silence, [tell["kind"] for tell in launched_tells(study)]) == (padded, tells)
+
+
+@pytest.mark.parametrize(("space", "kinds"), [("\u202f", ["format"]), (" ", [])])
+def test_a_space_that_only_one_system_writes_is_reported_as_a_tell(space, kinds):
+    study, _ = make_study(cases=12, text=lambda case, new: f"It is {case}{space if new else ' '}km away.")
+    assert [tell["kind"] for tell in launched_tells(study)] == kinds

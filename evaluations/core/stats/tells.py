@@ -47,6 +47,8 @@ SHAPES = {
 }
 _COUNTED = [after_line_break(shape) for shape in SHAPES.values()]
 _TWO_BLANKS, _BLANK_OPENING = re.compile(r"  (?<=\S  ) *\S"), re.compile(r"\n \S")
+_INVISIBLE = "\u00a0\u00ad\u2009\u200b\u202f\u2060\ufeff"
+"""Without the joiners, which some scripts need."""
 
 
 def _stray_blanks(text: str) -> int:
@@ -60,6 +62,7 @@ BLANKS: dict[str, Callable[[str], int]] = {
     "blanks at the end": lambda text: len(text) - len(text.rstrip()),
     "carriage returns": lambda text: text.count("\r"),
     "stray blanks": _stray_blanks,
+    "invisible characters": lambda text: sum(map(text.count, _INVISIBLE)),
 }
 """Formatting hides them, but a rater is sent the text as it was written too."""
 FLATTEN = "Flattening the formatting of all outputs would hide this."
@@ -74,6 +77,7 @@ ADVICE = {
     "blanks at the end": TRIM,
     "carriage returns": r"Raters get them with the raw text. Remove the pattern \r from all outputs alike.",
     "stray blanks": "Raters get them with the raw text. If a pattern left them, let it take a blank with its words.",
+    "invisible characters": "Raters get no-break and zero-width spaces with the raw text. Replace them in the files.",
 }
 
 
