@@ -285,11 +285,14 @@ def log_who_chose_earlier(study: Study) -> None:
 
     Only this log has them. An entry in another blind study's would say that this one has a text which a model repeated.
     """
-    earlier = Study.objects.filter(state__in=(*BLIND, State.ABANDONED)).exclude(commitment="")
-    for other in studies_with_same_texts(runs_of(study), earlier.exclude(pk=study.pk)):
-        if _answers_for_text_of(other, study):
-            logged = LoggedExposure.objects.filter(study=study).values("person")
-            for person in _ever_coordinating(other).exclude(pk__in=logged):
+    logged = LoggedExposure.objects.filter(study=study).values("person")
+    earlier = Study.objects.exclude(commitment="").exclude(pk=study.pk)
+    for other in studies_with_same_texts(runs_of(study), earlier):
+        # Its runs' authors may have left it to a colleague, and an unblinding exposes only those who stay.
+        authors = runs_of(other).exclude(batch=None).exclude(setups__study=study).values("author")
+        choosers = _ever_coordinating(other) | Person.objects.filter(pk__in=authors)
+        if (unlogged := list(choosers.exclude(pk__in=logged))) and _answers_for_text_of(other, study):
+            for person in unlogged:
                 _log(study, person, COULD_CHOOSE)
 
 

@@ -10,6 +10,7 @@ from runs.exposure import COULD_CHOOSE, IN_A_DELETED_RUN, IN_TWO_STUDIES, expose
 from runs.generation.lifecycle import READING, start_run
 from runs.jobs.waiting import wait
 from runs.models import LoggedExposure
+from runs.studies.drafts import clone
 from runs.studies.importing import import_outputs
 from runs.studies.launch import launch
 from runs.studies.roles import add_member
@@ -172,3 +173,36 @@ def test_a_newcomers_exposure_does_not_say_where_a_repeated_text_had_them_logged
     added = api.post("/studies/blind/members", {"username": "newcomer"}, status=201)
     assert not LoggedExposure.objects.filter(person=colleague)
     assert way in added["exposures"]
+
+
+@EITHER_GUESS
+@pytest.mark.parametrize("launched_as", ["earlier", "copy"])
+def test_whoever_left_their_guess_to_a_colleague_is_logged(launched_as, guess, answering, by, colleague):
+    """The next study of the series logs whether an earlier one had its baseline's text, or another."""
+    own = [answering("parrot", guess, colleague), answering("filler", "Perhaps.", colleague)]
+    earlier = draft_of("earlier", own, colleague, series="weekly", baseline="parrot")
+    add_member(earlier, by, "coordinator", by=colleague)
+    Api(colleague).delete("/studies/earlier/members/c1", status=204)
+    launch(earlier if launched_as == "earlier" else clone(earlier, by=by, slug="copy"), by=by)
+    for step in ("close", "unblind"):
+        Api(by).post(f"/studies/{launched_as}/{step}", {"override": "A test."})
+    runs = [answering(name, first, by) for name, first in FIRST_ANSWERS.items()]
+    blind = draft_of("blind", runs, by, series="weekly", baseline="prod")
+    add_member(blind, colleague, "coordinator", by=by)
+    launch(blind, by=by)
+
+    kinds = [entry["kind"] for entry in Api(colleague).all("/studies/blind/log")]
+    assert ("baseline_known" in kinds) == (guess == "Yes.")
+    assert exposures(colleague, blind) == [COULD_CHOOSE]
+
+
+def test_guesses_find_the_next_studys_baseline_as_the_protocol_admits(answering, by, colleague):
+    """One is made before the first study's launch, and a wrong one during its blind."""
+    early = answering("early", "Yes.", colleague)
+    prod, v2 = (answering(name, first, by) for name, first in FIRST_ANSWERS.items())
+    launched("first", [prod, answering("v1", "Hardly.", by)], by)
+    wrong = answering("wrong", "No.", colleague)
+    words = [Api(colleague).get(f"/runs/{run}")["figures"]["words"]["mean"] for run in (early, wrong)]
+    launched("next", [prod, v2], by)
+    assert [mean is None for mean in words] == [True, False]
+    assert not LoggedExposure.objects.filter(person=colleague)
