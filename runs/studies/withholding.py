@@ -21,7 +21,7 @@ from ..models import Output
 from ..same_texts import runs_of, shown_how, studies_using
 from .asides import has_conversations
 from .drafts import settings_of
-from .material import Material, gather
+from .material import Material, gather, withdrawn_before
 from .pane_checks import pane_blockers
 from .review import Draft
 from .tells import BlindTell, LabelledTell, committed_tells, launched_tells
@@ -32,8 +32,8 @@ WAY_OUT = (
 )
 DIFFERS = (
     "A blind study holds these texts, and this draft differs from it in its runs, design, pairs, shown columns, "
-    "sample, routing, series, cleaning or rule for missing outputs. Checking or launching it could show you "
-    f"which system wrote what. Keep those alike, or {WAY_OUT}"
+    "cases, sample, routing, series, cleaning or rule for missing outputs. Checking or launching it could show "
+    f"you which system wrote what. Keep those alike, or {WAY_OUT}"
 )
 EMPTIES = (
     "A cleaning rule leaves nothing of some output, and saying whose would show you which system wrote it. "
@@ -124,6 +124,8 @@ def guarded_draft(study: Study, person: Person) -> Withheld | Twin | None:
         study.refresh_from_db()
         theirs, shown = Study.objects.visible_to(person), shown_to_raters(study)
         same = (other for other in holders if other in theirs and shown_to_raters(other) == shown)
+        if any(list(runs_of(other)) != list(runs_of(study)) for other in holders):
+            same = (other for other in same if _takes_no_other_case(study, other))
         original = next((other for other in same if _in_series_alike(study, other)), None)
         return Twin(study, original) if original else Withheld(study, DIFFERS)
 
@@ -134,6 +136,14 @@ def reading_of(study: Study) -> str:
     accepted = list(generated.filter(accepted=True).order_by("pk").values_list("pk", flat=True))
     runs = [run.pk for run in runs_of(study)]
     return content_hash([runs, generated.count(), accepted, to_jsonable_python(shown_how(study))])
+
+
+def _takes_no_other_case(draft: Study, original: Study) -> bool:
+    """A study of other runs may rate just that case. Its length would then be that of the texts which both have."""
+    if draft.blind_settings.judge_assist:
+        return False  # The judge's estimate takes in the cases that people do not rate.
+    own, theirs = set(withdrawn_before(draft)), set(withdrawn_before(original))
+    return own == theirs if draft.blind_settings.sample else own >= theirs
 
 
 def _in_series_alike(draft: Study, other: Study) -> bool:
