@@ -15,12 +15,14 @@ from evaluations.steps.base import perform
 from evaluations.steps.figures import Figures
 from evaluations.steps.queue import queue
 
+from ..exposure import blind_to
 from ..jobs.batches import Spending
 from ..publishing.bundles import protocol, stored, writing
 from ..publishing.reports import declaring
 from ..publishing.reports.document import policy, report_context, report_html
 from ..publishing.reports.reproducibility import links, reproducibility
 from ..publishing.reports.study_record import StudyRecord
+from ..same_texts import runs_of
 from ..steps.publishing import Declare, Replicate, WriteBundle
 
 OUTDATED = (
@@ -107,8 +109,9 @@ def bundle(request: HttpRequest, study: Study) -> HttpResponseBase:
 @coordinating
 def declare(request: HttpRequest, study: Study) -> HttpResponse:
     """While blind it shows no name and no value, not even those just typed: the form starts empty."""
-    # A clone has the facts of its source.
-    named = study.is_unblinded or (study.is_draft and not study.sources.filter(state__in=BLIND))
+    # A clone has the facts of its source, and either may be launched first.
+    blind = study.sources.filter(state__in=BLIND) or blind_to(me(request), runs_of(study))
+    named = study.is_unblinded or (study.is_draft and not blind)
     systems = sorted(declaring.imported_systems(study), key=lambda system: system.name)
     chosen = next((s for s in systems if named and s.name == request.GET.get("system")), None)
     values = chosen.declared if chosen else {}

@@ -23,7 +23,7 @@ from evaluations.rubrics import hold
 
 from ..exposure import log_earlier_exposures, logging_with, remember_texts
 from ..models import Declaration, Judging, Original, Run, Setup
-from ..same_texts import runs_of, studies_using
+from ..same_texts import runs_of, studies_using, studies_with_same_texts
 from .groups import unknown_route
 from .item_media import hold_item_media
 from .material import system_names, withdrawn_before
@@ -163,7 +163,14 @@ def replace_outputs(
         if guesses and set(guesses.descriptions) != systems:
             guesses = None
             lost.append(GUESSING_OFF)
-        if Declaration.objects.filter(study=study).exclude(system__in=systems).delete()[0]:
+        declared = Declaration.objects.filter(study=study)
+        # Unblinding other texts would publish them, and expose nobody to the outputs that they describe.
+        if declared.exists() and studies_with_same_texts(earlier, Study.objects.filter(state__in=BLIND)):
+            declared.delete()
+            lost.append(
+                "The declared facts are removed, since a blind study holds the outputs that they describe."
+            )
+        if declared.exclude(system__in=systems).delete()[0]:
             lost.append("The facts that were declared for systems that are gone are removed.")
         of_cases = [name for name in settings.media if name != "output" and run.suite == suite]
         media = tuple(dict.fromkeys([*media, *of_cases]))

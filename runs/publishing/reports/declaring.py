@@ -6,18 +6,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from evaluations.core.canonical import Keyed
-from evaluations.core.errors import Misfit, Refused, Unfit, refuse_if
+from evaluations.core.errors import Conflict, Misfit, Refused, Unfit, refuse_if
 from evaluations.core.limits import is_storable
 from evaluations.core.protocol import events
 from evaluations.core.wording import listed
 from evaluations.models import BLIND, Person, State, Study
 from evaluations.protocol.log import holding, record
 
+from ...exposure import blind_to
 from ...models import Declaration, Secret
+from ...same_texts import runs_of
 from ...studies.execution import declared_facts
+from ...studies.withholding import EXPOSURE
 from .provenance import Provenance, provenances
 
 _DECIMAL = r"[0-9]{1,3}(\.[0-9]{1,9})?|default"
+DECLARED_BEFORE = (
+    "Some of that is declared already. While a study of these texts is blind, changing it could show you which "
+    "system wrote what. Leave it to someone who has seen the labels, or wait for the unblinding."
+)
 
 
 @dataclass(frozen=True)
@@ -95,6 +102,9 @@ def declare(study: Study, system: str, facts: Mapping[str, str], *, by: Person) 
         recorded = [name for name in facts if facts[name] and all(system.records(name) for system in chosen)]
         cause = "the outputs record this, and a declaration cannot replace a record. Leave it out."
         _refuse(dict.fromkeys(recorded, cause))
+        # That nothing changed, or that the seal is as before, would confirm a guess at a system's prompt.
+        if any(system.declared.keys() & facts.keys() for system in chosen) and blind_to(by, runs_of(study)):
+            raise Conflict(DECLARED_BEFORE, code=EXPOSURE)
         changed = 0
         for imported in chosen:
             merged = {k: v for k, v in (imported.declared | facts).items() if v and not imported.records(k)}
