@@ -186,6 +186,8 @@ class MockModel:
 def model(monkeypatch):
     with MockModel() as mock, pytest.MonkeyPatch.context() as own:
         own.setattr("runs.providers.calls.FIRST_WAIT_SECONDS", 0.01)
+        # An earlier mock may have had this port, and its client has read that test's environment.
+        own.setattr("runs.providers.transport._clients", {})
         for name, value in mock.env.items():
             monkeypatch.setenv(name, value)
         yield mock
