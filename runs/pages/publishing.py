@@ -110,8 +110,11 @@ def bundle(request: HttpRequest, study: Study) -> HttpResponseBase:
 def declare(request: HttpRequest, study: Study) -> HttpResponse:
     """While blind it shows no name and no value, not even those just typed: the form starts empty."""
     # A clone has the facts of its source, and either may be launched first.
-    blind = study.sources.filter(state__in=BLIND) or blind_to(me(request), runs_of(study))
-    named = study.is_unblinded or (study.is_draft and not blind)
+    named = study.is_unblinded or (
+        study.is_draft
+        and not study.sources.filter(state__in=BLIND)
+        and not blind_to(me(request), runs_of(study))
+    )
     systems = sorted(declaring.imported_systems(study), key=lambda system: system.name)
     chosen = next((s for s in systems if named and s.name == request.GET.get("system")), None)
     values = chosen.declared if chosen else {}
