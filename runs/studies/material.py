@@ -188,7 +188,7 @@ def _only_answer(whole: Content, cleaning: Cleaning) -> Content | None:
         return None
     if cleaning.final_answer_only:
         return final_answer(whole)
-    if not (cleaning.remove or cleaning.flatten):
+    if not cleaning.rewrites_text:
         return None
     left = list(islice((turn for turn in turns if for_raters((turn,), cleaning.apply)), 2))
     return left[0].parts if len(left) == 1 and left[0].role == ASSISTANT and is_text(left[0].parts) else None
@@ -245,7 +245,7 @@ def gather(study: Study, settings: StudySettings, runs: Sequence[Run], only: Seq
                 cells.output_panes(pk, settings.cleaning.apply) if cells.differing else None,
                 asides_hash,
             )
-            if parts and (settings.cleaning.remove or settings.cleaning.flatten) and messages_in(content):
+            if parts and settings.cleaning.rewrites_text and messages_in(content):
                 usable[case_id][slot] = usable[case_id][slot].with_turns_read_again()
         else:
             causes[case_id, slot] = barred or (EMPTIED if text.strip() else "empty")

@@ -47,6 +47,10 @@ class Cleaning(Document):
         return rules if rules and any(rules.phrases()) else None
 
     @property
+    def rewrites_text(self) -> bool:
+        return bool(self.remove or self.flatten)
+
+    @property
     def levelling(self) -> dict[str, ImageRules | SoundRules]:
         """By the type of part."""
         return {type: rules for type, rules in (("image", self.images), ("audio", self.sound)) if rules}
@@ -64,7 +68,7 @@ class Cleaning(Document):
         return patterns
 
     def apply(self, text: str) -> str:
-        if not (self.remove or self.flatten):
+        if not self.rewrites_text:
             return text
         try:
             patterns = _compiled(self.remove)
